@@ -1,0 +1,1 @@
+"""Heavy work, as values that a worker process runs."""

@@ -1,0 +1,40 @@
+"""A job's one link to the engine. Cancellation arrives as the cancellation of the job's task."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from config.value import Value
+
+Progress = Callable[[str], None]
+
+
+def silently(_: str) -> None:
+    """The `Progress` of a caller that shows none."""
+
+
+class Usage(Value):
+    requests: int = 0
+    tokens: int = 0
+    micro_usd: int = 0
+    unpriced_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
+
+
+class Remark(Value):
+    """What a person wrote in a run's thread."""
+
+    person: str
+    text: str
+
+
+class Channel(Protocol):
+    def progress(self, doing: str) -> None:
+        """A few words for the live card."""
+
+    def spent(self, usage: Usage) -> None:
+        """Called after each model request, with that request's usage."""
+
+    def remarks(self) -> list[Remark]:
+        """What entitled people have said since the last call."""

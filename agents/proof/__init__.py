@@ -1,0 +1,1 @@
+"""Decides by running it whether a change is proven."""

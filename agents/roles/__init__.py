@@ -1,0 +1,1 @@
+"""One file for each step that a team's graph can name."""

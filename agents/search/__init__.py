@@ -1,0 +1,1 @@
+"""Ranks a repository's files for a report, with no model."""

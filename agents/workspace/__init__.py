@@ -1,0 +1,1 @@
+"""A team's clone, its trees and the sandbox that they run in."""

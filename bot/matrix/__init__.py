@@ -1,0 +1,1 @@
+"""The bots' accounts on a homeserver: hearing, sending, rooms and keys."""

@@ -1,0 +1,1 @@
+"""Turns typed messages into the text that people read."""

@@ -1,0 +1,1 @@
+"""What a person writes: settings, team settings and blueprints."""

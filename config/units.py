@@ -1,0 +1,35 @@
+"""Durations and sizes as people write them."""
+
+import re
+from typing import Annotated
+
+from pydantic import BeforeValidator, ByteSize, Field
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_PART = r"(\d{1,9}(?:\.\d+)?)\s*(d(?:ays?)?|h(?:(?:ou)?rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
+_LONGEST = 366 * 86400
+
+
+def parse_duration(written: object) -> object:
+    if not isinstance(written, str):
+        return written
+    text = written.strip().lower()
+    if not re.fullmatch(f"(?:{_PART})+", text):
+        raise ValueError("write a number with its unit, such as 90s, 15m, 2h or 3d")
+    return round(sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(_PART, text)))
+
+
+def show_duration(seconds: int) -> str:
+    """The form that `parse_duration` reads back."""
+    unit = next(unit for unit, size in _UNITS.items() if seconds % size == 0)
+    return f"{seconds // _UNITS[unit]}{unit}"
+
+
+def _needs_unit(written: object) -> object:
+    if isinstance(written, str) and not re.fullmatch(r"\s*[\d.]+\s*[a-zA-Z]+\s*", written):
+        raise ValueError("write a number with its unit, such as 512MB or 8GB")
+    return written
+
+
+Seconds = Annotated[int, Field(gt=0, le=_LONGEST), BeforeValidator(parse_duration)]
+Size = Annotated[ByteSize, Field(gt=0), BeforeValidator(_needs_unit)]

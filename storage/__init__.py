@@ -1,0 +1,1 @@
+"""What is remembered: migrations, records and all SQL."""
