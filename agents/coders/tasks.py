@@ -1,0 +1,55 @@
+"""What the roles hand to a model, and what comes back. Light: the chat process stores these."""
+
+from typing import Literal
+
+from agents.jobs.channel import Remark
+from agents.search.hits import Hit
+from config.value import Value
+
+Difficulty = Literal["small", "medium", "large", "architectural"]
+Stop = Literal["", "steps", "time", "tokens", "repeating"]
+
+
+class Request(Value):
+    title: str
+    text: str
+    accept: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+
+
+class Triage(Value):
+    """`question` is set only when the request is too vague to start on."""
+
+    spec: str
+    accept: tuple[str, ...]
+    difficulty: Difficulty
+    question: str = ""
+
+
+class Brief(Value):
+    """The locator's claim. An empty `cause` means that it reached no conclusion."""
+
+    cause: str
+    confirmed: bool
+    symbols: tuple[str, ...] = ()
+    reproduce: str = ""
+
+
+class Assignment(Value):
+    """`start` is `base`, or the attempt to go on from. `failure` is what was sent back about it."""
+
+    request: Request
+    base: str
+    start: str
+    hits: tuple[Hit, ...] = ()
+    brief: Brief | None = None
+    failure: str = ""
+    runbooks: tuple[str, ...] = ()
+
+
+class Attempt(Value):
+    """`commit` is one commit on the base, or None if nothing differs. `summary` is the model's claim."""
+
+    commit: str | None
+    summary: str
+    stopped: Stop = ""
