@@ -1,0 +1,17 @@
+# Members work in this order, unless a route says otherwise.
+members: [lead, locator, fixer, verifier, delivery, approval, merge, archivist]
+
+# After a member, the first route whose facts all match is taken.
+routes:
+  lead:
+    - {when: {kind: [check]}, to: verifier}
+  verifier:
+    - {when: {outcome: [sent_back]}, to: fixer}
+  approval:
+    - {when: {outcome: [sent_back]}, to: fixer}
+  merge:
+    - {when: {outcome: [sent_back]}, to: fixer}
+    - {when: {outcome: [changed]}, to: verifier}
+
+# The most turns that one member gets before the run blocks. A person's `revise` starts the count again.
+turns: 6

@@ -1,0 +1,77 @@
+"""What is to be written outside. Letters of one lane leave in order; a sent one keeps only its address."""
+
+from enum import StrEnum
+
+from config.accounts import Account
+from config.value import Value
+from storage.database import Tx
+from storage.table import Json, Table
+
+
+class LetterState(StrEnum):
+    WAITING = "waiting"
+    SENT = "sent"
+    # It has come back through the inbox, so whatever is handled from now on was written after it.
+    HEARD = "heard"
+    FAILED = "failed"
+
+
+class Letter(Value):
+    """`thread` and `target` (what it edits, answers or reacts to) are event ids or letters' markers."""
+
+    id: int = 0
+    marker: str
+    place: str
+    lane: str
+    priority: int
+    account: Account
+    thread: str | None = None
+    target: str | None = None
+    run: int | None = None
+    approval: int | None = None
+    type: str
+    state: LetterState = LetterState.WAITING
+    created_at: int
+    not_before: int = 0
+    room: str | None = None
+    event: str | None = None
+    payload: Json
+
+
+_table = Table("outbox", Letter)
+add = _table.insert
+
+
+def marked(tx: Tx, marker: str) -> Letter | None:
+    return _table.first(tx, "marker = ?", marker)
+
+
+def sent_as(tx: Tx, event: str) -> Letter | None:
+    return _table.first(tx, "event = ?", event)
+
+
+def settle(tx: Tx, letter: Letter, state: LetterState, room: str | None, event: str | None) -> None:
+    _table.update(tx, letter.id, state=state, room=room, event=event, payload={})
+
+
+def withdraw(tx: Tx, lane: str) -> int | None:
+    """Drops the lane's unsent letters, and returns when the first was due."""
+    due: int | None = tx.value(
+        "SELECT min(not_before) FROM outbox WHERE state = 'waiting' AND lane = ?", lane
+    )
+    _table.delete(tx, "state = 'waiting' AND lane = ?", lane)
+    return due
+
+
+def waiting_for(tx: Tx, place: str) -> list[Letter]:
+    return _table.select(tx, "state = 'waiting' AND place = ? ORDER BY lane, id", place)
+
+
+def heads(tx: Tx) -> list[Letter]:
+    """The first letter of each lane, without its payload. It is as urgent as the most urgent behind it."""
+    columns = ", ".join(name for name in Letter.model_fields if name != "payload")
+    rows = tx.execute(
+        f"SELECT {columns} FROM outbox JOIN (SELECT min(id) AS head, max(priority) AS urgency FROM outbox"
+        " WHERE state = 'waiting' GROUP BY lane) ON id = head ORDER BY urgency DESC, id"
+    )
+    return [Letter(**row, payload={}) for row in rows]

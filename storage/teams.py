@@ -1,0 +1,57 @@
+"""Teams. A closed team's row stays, since its cards and evidence do."""
+
+from enum import StrEnum
+
+from config.graph import Graph
+from config.team import TeamSettings
+from config.value import Value
+from storage.database import Tx
+from storage.table import Json, Table
+
+
+class TeamState(StrEnum):
+    OPENING = "opening"
+    OPEN = "open"
+    CLOSING = "closing"
+    CLOSED = "closed"
+
+
+class Team(Value):
+    id: int = 0
+    name: str
+    source_kind: str
+    source: str
+    state: TeamState = TeamState.OPENING
+    keep: bool = False
+    created_by: str
+    graph: Graph
+    presets: Json = {}
+    choices: Json = {}
+    survey: Json | None = None
+
+    @property
+    def settings(self) -> TeamSettings:
+        """What people chose, over what the template preset, over the defaults."""
+        return TeamSettings.model_validate(self.presets | self.choices)
+
+
+_table = Table("teams", Team)
+add, get, update = _table.insert, _table.get, _table.update
+
+
+def named(tx: Tx, name: str) -> Team | None:
+    """The newest team of that name, even a closed one."""
+    return _table.first(tx, "name = ? ORDER BY id DESC", name)
+
+
+def namesakes(tx: Tx, team: Team) -> list[Team]:
+    """The team, after each earlier one that had its name and its repository."""
+    return _table.select(
+        tx, "name = ? AND source = ? AND id <= ? ORDER BY id", team.name, team.source, team.id
+    )
+
+
+def names(tx: Tx) -> dict[int, str]:
+    """Of the teams that are not closed, in alphabetical order."""
+    rows = tx.execute("SELECT id, name FROM teams WHERE state != 'closed' ORDER BY name")
+    return {row["id"]: row["name"] for row in rows}
