@@ -1,0 +1,20 @@
+"""Why a forge would not deliver or merge."""
+
+from config.problem import Problem
+
+
+class BaseMoved(Problem):
+    def __init__(self, target: str) -> None:
+        super().__init__(f"{target} has moved since the change was tested, so it must be tested again.")
+
+
+class NotYet(Problem):
+    """Nothing was changed. The same call will work once what the message names has been dealt with."""
+
+
+class BranchTaken(Problem):
+    def __init__(self, branch: str) -> None:
+        super().__init__(
+            f"The branch {branch} holds commits that the team didn't make, so it was left as it is. "
+            "Rename or delete it, then retry."
+        )
