@@ -1,0 +1,198 @@
+"""All that the rest of Patchroom asks of Matrix."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+
+from bot.matrix.api import Json, Refused
+from bot.matrix.bots import Bots, open_bots
+from bot.matrix.directory import Directory
+from bot.matrix.events import Heard
+from bot.matrix.homeserver import Embedded
+from bot.matrix.listener import Listener, Store, sync, sync_filter
+from bot.matrix.rooms import Rooms
+from bot.matrix.sending import Attachment, Sender
+from bot.matrix.space import Space
+from bot.matrix.timeline import find_marked
+from config.accounts import Account
+from config.home import Home
+from config.matrix import MatrixSettings
+from config.problem import Problem, Transient
+
+__all__ = ["LARGEST_CONTENT", "Attachment", "Chat", "connect"]
+
+# An event may have 65,536 bytes. Encryption adds a third, and the homeserver its own fields.
+LARGEST_CONTENT = 46_000
+
+# Chores wait, so that what a person is waiting for reaches the homeserver first.
+CHORE_DELAY = 1.0
+RETRY_CHORE_AFTER = 10.0
+FIRST_KEY_CHECK = 20.0
+KEY_CHECK_EVERY = 300.0
+
+_NO_ROOMS = sync_filter({"rooms": [], "not_rooms": ["*"]})
+
+log = logging.getLogger(__name__)
+
+
+class Chat:
+    LARGEST_CONTENT = LARGEST_CONTENT
+
+    def __init__(self, bots: Bots, encrypt_rooms: bool) -> None:
+        self.user_ids: Mapping[Account, str] = bots.user_ids
+        self.single_account = bots.single
+        self.listeners: tuple[Account, ...] = bots.listeners
+        self._bots = bots
+        self._encrypt_rooms = encrypt_rooms
+        self._directory = Directory()
+        self._rooms = Rooms(bots, self._directory)
+        self._space = Space(bots, self._rooms)
+        self._sender = Sender(bots, self._directory)
+        self._chores: set[asyncio.Task[None]] = set()
+        self._later(self._space.file_rooms)
+        for device in bots.devices:
+            if device.role not in self.listeners:
+                self._later(partial(self._tend_keys, device.role), FIRST_KEY_CHECK)
+
+    async def listen(
+        self, account: Account, since: str | None, store: Store, on_trouble: Callable[[str], None]
+    ) -> None:
+        """Runs for ever. `store(events, token)` is awaited before the next sync, and `token` resumes."""
+        self._bots.on_trouble = on_trouble
+
+        async def store_news(heard: list[Heard], token: str) -> None:
+            await store([one for one in heard if not self._space.concerns(one)], token)
+
+        await Listener(self._bots, account, self._directory, self._rooms.entered).run(since, store_news)
+
+    async def send(
+        self,
+        account: Account,
+        room: str,
+        content: Json,
+        *,
+        marker: str,
+        doubt_since_ms: int | None = None,
+        event_type: str = "m.room.message",
+        file: Attachment | None = None,
+    ) -> str:
+        """Returns the event's id. With `doubt_since_ms`, it first looks whether the event was sent."""
+        device = await self._bots.ready(account)
+
+        async def attempt() -> str:
+            if doubt_since_ms is not None and (
+                sent := await find_marked(device.call, room, device.user_id, marker, doubt_since_ms)
+            ):
+                return sent
+            return await self._sender.send(device, room, event_type, content, marker, file)
+
+        try:
+            return await attempt()
+        except Refused as refusal:
+            if refusal.code != "M_FORBIDDEN":
+                raise
+        await self._rooms.enter(account, room)
+        return await attempt()
+
+    async def open_room(
+        self,
+        creator: Account,
+        *,
+        marker: str,
+        name: str,
+        topic: str,
+        people: Sequence[str],
+        bots: Sequence[Account],
+        direct: bool = False,
+        in_space: bool = False,
+        doubt: bool = False,
+    ) -> str:
+        request = {
+            key: value for key, value in (("name", name), ("topic", topic), ("is_direct", direct)) if value
+        }
+        room = await self._rooms.create(
+            creator, marker, request, people=people, roles=bots, encrypted=self._encrypt_rooms, doubt=doubt
+        )
+        await self._bring(room, [role for role in bots if self.user_ids[role] != self.user_ids[creator]])
+        if in_space:
+            self._space.add(room, tuple(people))
+            self._later(self._space.file_rooms)
+        return room
+
+    async def close_room(self, room: str, reason: str) -> None:
+        """People keep the history, and can't write."""
+        await self._space.take_out(room)
+        await self._rooms.close(room, reason)
+
+    async def join(self, account: Account, room: str, bots: Sequence[Account] = ()) -> None:
+        await self._rooms.enter(account, room)
+        await self._bring(room, [role for role in bots if self.user_ids[role] != self.user_ids[account]])
+
+    async def decline(self, account: Account, room: str) -> None:
+        await self._rooms.leave(account, room)
+
+    async def invite(self, room: str, user: str) -> None:
+        await self._rooms.invite(await self._bots.ready(Account.ADMIN), room, user)
+
+    async def remove(self, room: str, user: str, reason: str) -> None:
+        await self._rooms.remove(await self._bots.ready(Account.ADMIN), room, user, reason)
+
+    async def close(self) -> None:
+        for chore in self._chores:
+            chore.cancel()
+        await asyncio.gather(*self._chores, return_exceptions=True)
+
+    async def _bring(self, room: str, roles: Sequence[Account]) -> None:
+        """A listener joins now. The others join shortly, or when they first speak."""
+        for role in roles:
+            if role in self.listeners:
+                await self._rooms.enter(role, room)
+
+        async def join_the_rest() -> None:
+            for role in roles:
+                if role not in self.listeners:
+                    await self._rooms.enter(role, room)
+
+        self._later(join_the_rest)
+
+    async def _tend_keys(self, role: Account) -> None:
+        """People's clients use up the one-time keys of the roles that don't listen, too."""
+        since = None
+        while True:
+            device = await self._bots.ready(role)
+            news = await sync(device, since, _NO_ROOMS)
+            await device.keys.take_in(news)
+            since = news["next_batch"]
+            if not news.get("to_device", {}).get("events"):
+                await asyncio.sleep(KEY_CHECK_EVERY)
+
+    def _later(self, chore: Callable[[], Awaitable[None]], delay: float | None = None) -> None:
+        task = asyncio.create_task(_persist(chore, CHORE_DELAY if delay is None else delay))
+        self._chores.add(task)
+        task.add_done_callback(self._chores.discard)
+
+
+async def _persist(chore: Callable[[], Awaitable[None]], delay: float) -> None:
+    while True:
+        await asyncio.sleep(delay)
+        try:
+            return await chore()
+        except Transient as trouble:
+            delay = trouble.retry_after or RETRY_CHORE_AFTER
+        except Problem as problem:
+            return log.warning("%s", problem)
+        except Exception:
+            return log.exception("A chore on the homeserver failed.")
+
+
+@asynccontextmanager
+async def connect(home: Home, settings: MatrixSettings, embedded: Embedded | None) -> AsyncIterator[Chat]:
+    """The first start makes the accounts and their keys. A later one needs no server."""
+    async with open_bots(home, settings, embedded) as bots:
+        chat = Chat(bots, settings.encrypt_rooms)
+        try:
+            yield chat
+        finally:
+            await chat.close()
