@@ -12,7 +12,7 @@ from bot.matrix.directory import Directory
 from bot.matrix.events import Heard
 from bot.matrix.homeserver import Embedded
 from bot.matrix.listener import Listener, Store, sync, sync_filter
-from bot.matrix.rooms import Rooms
+from bot.matrix.rooms import Rooms, ShutOut
 from bot.matrix.sending import Attachment, Sender
 from bot.matrix.space import Space
 from bot.matrix.timeline import find_marked
@@ -32,7 +32,7 @@ RETRY_CHORE_AFTER = 10.0
 FIRST_KEY_CHECK = 20.0
 KEY_CHECK_EVERY = 300.0
 
-_NO_ROOMS = sync_filter({"rooms": [], "not_rooms": ["*"]})
+_NO_ROOMS = sync_filter({"rooms": []})
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,16 @@ class Chat:
         except Refused as refusal:
             if refusal.code != "M_FORBIDDEN":
                 raise
-        await self._rooms.enter(account, room)
+        try:
+            await self._rooms.enter(account, room)
+        except ShutOut as problem:
+            if account in self.listeners or self.single_account:
+                raise
+            # The admin speaks for the role, so that no run waits for a message that can't be sent.
+            device = await self._bots.ready(Account.ADMIN)
+            sent = await attempt()
+            self._bots.report(f"{problem} Until then the admin speaks for it.")
+            return sent
         return await attempt()
 
     async def open_room(

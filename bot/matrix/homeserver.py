@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import os
+import re
 import secrets
 import socket
 import subprocess
@@ -118,8 +119,8 @@ class SynapseProcess:
                         await api.call("GET", "versions", under="/_matrix/client")
                         return
                     await asyncio.sleep(0.02)
-        lines = [line.strip(" *") for line in self._log.read_text(errors="replace").splitlines()]
-        last = next((line for line in reversed(lines) if line), "it gave no reason")
+        errors = re.findall(r"(?:Error|Exception)\b.*:\s*(.+)", self._log.read_text(errors="replace"))
+        last = errors[-1] if errors else "it gave no reason"
         raise Problem(
             f"The embedded homeserver didn't start: {last[:300].rstrip('.')}. Its log is {self._log}. "
             "Mend that, or name another homeserver in matrix.homeserver."

@@ -20,6 +20,10 @@ _LISTS_CREATOR = {str(version) for version in range(1, 12)}
 _PRESENT = ("join", "invite")
 
 
+class ShutOut(Problem):
+    pass
+
+
 class Rooms:
     def __init__(self, bots: Bots, directory: Directory) -> None:
         self._bots = bots
@@ -102,7 +106,7 @@ class Rooms:
                 with suppress(Refused):
                     await self.invite(await self._bots.ready(host.role), room, device.user_id)
                     return await self._join(device, room)
-        raise Problem(
+        raise ShutOut(
             f"{device.user_id} can't get into the room {room}. Invite it there, and lift any ban on it."
         )
 

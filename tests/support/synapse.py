@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 import socket
-from contextlib import asynccontextmanager, contextmanager
+import sqlite3
+from contextlib import asynccontextmanager, closing, contextmanager
 
 import pytest
 
@@ -41,13 +42,19 @@ class Synapse(SynapseProcess):
     def settings(self, **changes):
         return MatrixSettings(**self.matrix(**changes))
 
-    async def register(self, name="ada"):
+    async def register(self, name="ada", *, ending=""):
         """A new account, whose name starts with `name`."""
         password = secrets.token_hex(8)
         async with open_api(self.url) as api:
-            name = f"{name}-{secrets.token_hex(3)}"
+            name = f"{name}-{secrets.token_hex(3)}{ending}"
             session = await register_with_secret(api, name, password, self.shared_secret)
         return Login(user_id=session.user_id, password=password)
+
+    def registration_token(self):
+        token = secrets.token_hex(8)
+        with closing(sqlite3.connect(self._folder / "homeserver.db")) as database, database:
+            database.execute("INSERT INTO registration_tokens VALUES (?, 8, 0, 0, NULL)", [token])
+        return token
 
     @asynccontextmanager
     async def person(self, who="ada", **options):
