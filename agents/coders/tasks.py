@@ -9,6 +9,9 @@ from config.value import Value
 Difficulty = Literal["small", "medium", "large", "architectural"]
 Stop = Literal["", "steps", "time", "tokens", "repeating"]
 
+LONGEST_CLAIM = 4000
+MOST_LISTED = 10
+
 
 class Request(Value):
     title: str

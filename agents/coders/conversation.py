@@ -1,0 +1,198 @@
+"""The tool loop: ask the model, use the tools that it calls, and go on until it answers or meets a limit."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
+
+from agents.coders.endpoint import ContextFull
+from agents.coders.history import History
+from agents.coders.model import Connection, connect, usage_of
+from agents.coders.prompts import one_line, render
+from agents.coders.tasks import Stop
+from agents.coders.tool import Answer, Tool
+from agents.jobs.channel import Channel, Remark
+from config.model import ModelSettings
+from config.problem import Problem
+
+A = TypeVar("A", bound=Answer)
+
+MOST_CALLS_A_TURN = 20
+STALE_TURNS_WARNED, STALE_TURNS_STOPPED = 2, 4
+_LAST_STEPS = 3
+_RETRIES = 8
+
+
+@dataclass(frozen=True)
+class Role(Generic[A]):
+    """`name` is also the template of its instructions. They never vary, so providers can cache them."""
+
+    name: str
+    answer: type[A]
+    tools: Sequence[type[Tool]] = ()
+    most_steps: int | None = None
+
+
+@dataclass
+class Ending(Generic[A]):
+    """Without an answer or a stop, the model ended in prose, which is `said`."""
+
+    answer: A | None = None
+    said: str = ""
+    stopped: Stop = ""
+
+
+async def _accept(_: Tool) -> str:
+    return ""
+
+
+async def converse(
+    settings: ModelSettings,
+    role: Role[A],
+    task: str,
+    channel: Channel,
+    use: Callable[[Tool], Awaitable[str]] = _accept,
+    remarks: Callable[[], list[Remark]] = list,
+) -> Ending[A]:
+    """`use` is given each tool that is called, the answer too. A Problem from it goes back to the model."""
+    async with connect(settings) as connection:
+        conversation = _Conversation(settings, connection, role, task, channel, use, remarks)
+        try:
+            async with asyncio.timeout(settings.model_limits.time) as deadline:
+                conversation.ending.stopped = await conversation.go()
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            conversation.ending.stopped = "time"
+        return conversation.ending
+
+
+class _Conversation(Generic[A]):
+    def __init__(
+        self,
+        settings: ModelSettings,
+        connection: Connection,
+        role: Role[A],
+        task: str,
+        channel: Channel,
+        use: Callable[[Tool], Awaitable[str]],
+        remarks: Callable[[], list[Remark]],
+    ) -> None:
+        self.ending: Ending[A] = Ending()
+        self._limits = limits = settings.model_limits
+        self._steps = min(limits.steps, role.most_steps or limits.steps)
+        self._context = connection.context
+        self._connection = connection
+        tools: list[type[Tool]] = [*role.tools, role.answer]
+        self._tools = {tool.name: tool for tool in tools}
+        self._definitions = [tool.definition() for tool in tools]
+        self._answer = role.answer
+        self._history = History(render(role.name), task)
+        self._channel = channel
+        self._use = use
+        self._remarks = remarks
+        self._tokens = 0
+        self._seen: set[tuple[str, str]] = set()
+        self._stale_turns = 0
+
+    async def go(self) -> Stop:
+        was_silent = False
+        self._hear()
+        for step in range(self._steps):
+            if self._tokens >= self._limits.tokens:
+                return "tokens"
+            if (response := await self._ask(first=step == 0)) is None:
+                return "tokens"
+            self.ending.said = response.text or self.ending.said
+            self.ending.answer = None
+            silent = not response.tool_calls
+            failed = False
+            for index, call in enumerate(response.tool_calls):
+                result = await self._result(call, index, failed)
+                failed |= result.outcome == "failed"
+                self._history.returned(result)
+            if self._hear():
+                self._seen.clear()
+            elif self.ending.answer or (silent and was_silent):
+                return ""
+            elif self._count_stale(response.tool_calls) >= STALE_TURNS_STOPPED:
+                return "repeating"
+            was_silent = silent
+            left = self._steps - step - 1
+            self._history.tell(
+                render(
+                    "nudge",
+                    silent=silent,
+                    cut_off=response.finish_reason == "length",
+                    repeating=self._stale_turns >= STALE_TURNS_WARNED,
+                    left=left if left in (_LAST_STEPS, 1) and len(self._tools) > 1 else 0,
+                )
+            )
+        return "steps"
+
+    async def _ask(self, first: bool) -> ModelResponse | None:
+        """None when the conversation has outgrown the model, and nothing more can be left out."""
+        if self._history.tokens > self._context and self._history.trim(to=self._context // 2):
+            self._seen.clear()  # Asking again for what was left out is no repetition.
+        while True:
+            messages = self._history.messages
+            try:
+                # The engine tries a failed job again from its start, which after the first step loses work.
+                response = await self._connection.ask(
+                    messages, self._definitions, retries=0 if first else _RETRIES
+                )
+                break
+            except ContextFull:
+                if first:
+                    raise
+                self._context = self._history.tokens * 3 // 4
+                if not self._history.trim(to=self._context // 2):
+                    return None
+        usage = usage_of(messages, response)
+        self._tokens += usage.tokens
+        self._channel.spent(usage)
+        self._history.replied(response)
+        return response
+
+    async def _result(self, call: ToolCallPart, index: int, after_failure: bool) -> ToolReturnPart:
+        try:
+            if index >= MOST_CALLS_A_TURN:
+                raise Problem(f"Not done: at most {MOST_CALLS_A_TURN} calls in one turn.")
+            tool = self._parse(call)
+            if isinstance(tool, Answer) and after_failure:
+                raise Problem("Not finished: an earlier call in this turn failed. Deal with that first.")
+            if self.ending.answer:
+                raise Problem("Not done: it came after `finish`.")
+            text = await self._use(tool)
+        except Problem as problem:
+            return ToolReturnPart(call.tool_name, str(problem), call.tool_call_id, outcome="failed")
+        if isinstance(tool, self._answer):
+            self.ending.answer = tool
+        return ToolReturnPart(call.tool_name, text, call.tool_call_id)
+
+    def _parse(self, call: ToolCallPart) -> Tool:
+        if (tool := self._tools.get(call.tool_name)) is None:
+            raise Problem(f"There is no such tool. The tools are {', '.join(self._tools)}.")
+        try:
+            arguments = call.args_as_dict(raise_if_invalid=True)
+            return tool.model_validate({key: value for key, value in arguments.items() if value is not None})
+        except ValidationError as invalid:
+            faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in invalid.errors())
+        except (ValueError, AssertionError):
+            faults = "they are not a JSON object"
+        raise Problem(f"Wrong arguments ({one_line(faults, 500)}). It takes {', '.join(tool.model_fields)}.")
+
+    def _hear(self) -> bool:
+        if remarks := self._remarks():
+            self._history.tell(render("remarks", remarks=remarks))
+        return bool(remarks)
+
+    def _count_stale(self, calls: Sequence[ToolCallPart]) -> int:
+        """Turns in a row with no new call. That also catches a cycle, such as an edit and its undoing."""
+        made = {(call.tool_name, call.args_as_json_str()) for call in calls}
+        self._stale_turns = self._stale_turns + 1 if made <= self._seen else 0
+        self._seen |= made
+        return self._stale_turns

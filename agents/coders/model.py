@@ -1,0 +1,106 @@
+"""Requests to a model, and what each one cost."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import anyio
+from pydantic_ai.direct import model_request
+from pydantic_ai.embeddings import infer_embedding_model
+from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelRequest, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters, infer_model
+from pydantic_ai.tools import ToolDefinition
+
+from agents.coders import prompts
+from agents.coders.endpoint import Endpoint
+from agents.jobs.channel import Usage
+from config.model import ModelLimits, ModelSettings
+
+CHARACTERS_A_TOKEN = 4
+_EMBEDDED_CHARACTERS = 8000
+_EMBEDDED_AT_ONCE = 32
+
+
+@dataclass(frozen=True)
+class Connection:
+    endpoint: Endpoint
+    model: Model
+    limits: ModelLimits
+
+    @property
+    def context(self) -> int:
+        """The size of prompt, in tokens, to stay near."""
+        window = self.model.context_window
+        return min(self.limits.context, window * 2 // 3) if window else self.limits.context
+
+    async def ask(
+        self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = (), retries: int = 0
+    ) -> ModelResponse:
+        with self.endpoint.explained():
+            return await model_request(
+                self.model,
+                messages,
+                model_settings={"max_retries": retries, "cache": bool(tools)},
+                model_request_parameters=ModelRequestParameters(function_tools=list(tools)),
+                instrument=False,
+            )
+
+
+@asynccontextmanager
+async def connect(settings: ModelSettings) -> AsyncIterator[Connection]:
+    connection = await asyncio.to_thread(_connection, settings)
+    async with connection.model:
+        yield connection
+
+
+def _connection(settings: ModelSettings) -> Connection:
+    endpoint = Endpoint.of_model(settings)
+    # `openai:` means the Responses API, which few other servers have.
+    compatible = endpoint.provider_name == "openai" and endpoint.url
+    with endpoint.explained():
+        model = infer_model(
+            f"openai-chat:{endpoint.name}" if compatible else str(endpoint), endpoint.provider
+        )
+    return Connection(endpoint, model, settings.model_limits)
+
+
+def usage_of(messages: Sequence[ModelMessage], response: ModelResponse) -> Usage:
+    """Where the server counts nothing, the size of the exchange stands in, so that limits still hold."""
+    if not (tokens := response.usage.total_tokens):
+        tokens = len(ModelMessagesTypeAdapter.dump_json([*messages, response])) // CHARACTERS_A_TOKEN
+        return Usage(requests=1, tokens=tokens, unpriced_tokens=tokens)
+    with suppress(LookupError, ValueError):
+        price = response.usage.cost or response.cost().total_price
+        return Usage(requests=1, tokens=tokens, micro_usd=round(price * 1_000_000))
+    return Usage(requests=1, tokens=tokens, unpriced_tokens=tokens)
+
+
+def preload(settings: ModelSettings) -> None:
+    """Pays, without sending anything, for what would otherwise delay the first request."""
+    if settings.model:
+        _connection(settings)
+        prompts.compile_all()
+        anyio.get_available_backends()  # Imports the one that the HTTP client runs on.
+
+
+async def check_model(settings: ModelSettings) -> None:
+    async with connect(settings) as connection:
+        await connection.ask([ModelRequest.user_text_prompt("Reply with the word ok.")])
+
+
+async def embed(settings: ModelSettings, texts: Sequence[str]) -> list[list[float]]:
+    """One vector for each text, from its beginning if it is long."""
+    endpoint = Endpoint.of_embeddings(settings)
+    inputs = [text[:_EMBEDDED_CHARACTERS] or " " for text in texts]
+    vectors: list[list[float]] = []
+    with endpoint.explained():
+        provider = await asyncio.to_thread(endpoint.provider, endpoint.provider_name)
+        model = await asyncio.to_thread(
+            infer_embedding_model, str(endpoint), provider_factory=lambda _: provider
+        )
+        async with provider:
+            for start in range(0, len(inputs), _EMBEDDED_AT_ONCE):
+                result = await model.embed(inputs[start : start + _EMBEDDED_AT_ONCE], input_type="document")
+                vectors += map(list, result.embeddings)
+    return vectors

@@ -1,0 +1,30 @@
+"""A tool is a record of its arguments. Its docstring is what the model reads about it."""
+
+from typing import ClassVar
+
+from pydantic import ConfigDict
+from pydantic_ai.tools import ToolDefinition
+
+from config.value import Value
+
+
+class Tool(Value):
+    name: ClassVar[str]
+
+    model_config = ConfigDict(str_max_length=1_000_000)
+
+    @classmethod
+    def definition(cls) -> ToolDefinition:
+        schema = cls.model_json_schema()
+        description = " ".join(schema.pop("description").split())
+        return ToolDefinition(
+            name=cls.name, description=description, parameters_json_schema=schema, strict=False
+        )
+
+
+class Answer(Tool):
+    """The tool that ends a role's turn."""
+
+    name = "finish"
+
+    model_config = ConfigDict(extra="ignore")
