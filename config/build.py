@@ -20,9 +20,14 @@ class Service(Value):
 class Build(Value):
     gate: str = Field("", description="The command that must pass. Empty: detected.")
     setup: str = Field("", description="Installs what the gate needs. Empty: detected. `none`: nothing.")
+    compile: str = Field(
+        "", description="Rebuilds compiled output before each gate run. Empty: detected. `none`: nothing."
+    )
     env: dict[VariableName, str] = Field({}, description="Variables for set-up, services and the gate.")
     services: dict[str, Service] = Field({}, description="Servers that start fresh for each gate run.")
-    egress: tuple[str, ...] = Field((), description="The hosts that set-up may reach. Empty: any other.")
+    egress: tuple[str, ...] = Field(
+        (), description="The hosts that set-up may reach. Empty: any public host."
+    )
     credentials: tuple[VariableName, ...] = Field(
         (), description="Names from `registry_credentials` that set-up, and only set-up, receives."
     )

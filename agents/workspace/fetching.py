@@ -1,0 +1,83 @@
+"""Brings a source's commits, and its submodules', into a bare clone."""
+
+import hashlib
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+from agents.workspace.git import OWN_SETTINGS, GitError, git, without_passwords
+from agents.workspace.source import fetch_problem, host_of, local_path, relative_to_source
+from config.problem import Problem
+
+SOURCE_HEAD = "refs/source/HEAD"
+DEEPEST_SUBMODULE = 5
+
+_FETCH = ("fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules", "--")
+# A transfer that has stalled for a minute is given up.
+_PATIENCE = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60"}
+
+log = logging.getLogger(__name__)
+
+
+async def fetch_source(clone: Path, source: str, env: Mapping[str, str]) -> None:
+    if folder := local_path(source):
+        if not folder.exists():
+            raise Problem(f"There is nothing at {folder}. Give the path or the URL of a git repository.")
+        source = str(folder)
+    if not (clone / "objects").exists():
+        await git(clone.parent, "init", "--quiet", "--bare", "--template=", clone, env=OWN_SETTINGS)
+    # The caller holds the only right to fetch, so these locks are those of a fetch that was killed.
+    for stale in [*clone.glob("refs/[rst]*/**/*.lock"), clone / "shallow.lock", clone / "HEAD.lock"]:
+        stale.unlink(missing_ok=True)
+    env = {**_PATIENCE, **env, "GIT_DIR": str(clone)}
+    try:
+        listed = await git(clone, "ls-remote", "--symref", "--", source, "HEAD", "refs/heads/*", env=env)
+        rows = [line.split("\t") for line in listed.text.split("\n") if line]
+        if not any(name.startswith("refs/heads/") for _, name in rows):
+            raise Problem(f"{without_passwords(source)} has no commits on any branch. Make a first commit.")
+        heads = [target for target, name in rows if name == "HEAD"]
+        wanted = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"]
+        wanted.append(f"+{'HEAD' if heads else rows[0][1]}:{SOURCE_HEAD}")
+        if folder:
+            wanted.append("+refs/remotes/*:refs/tracked/*")
+        await git(clone, *_FETCH, source, *wanted, env=env)
+    except GitError as error:
+        raise fetch_problem(source, error) from None
+    if heads and heads[0].startswith("ref: "):
+        await git(clone, "symbolic-ref", "HEAD", heads[0].removeprefix("ref: "), env=env)
+    await _fetch_submodules(clone, source, SOURCE_HEAD, env, DEEPEST_SUBMODULE)
+
+
+async def _fetch_submodules(
+    clone: Path, source: str, commit: str, env: Mapping[str, str], depth: int
+) -> None:
+    """Only the default branch says where submodules are: a patch must not steer the host's git."""
+    own = {**OWN_SETTINGS, "GIT_DIR": str(clone)}
+    listed = await git(
+        clone, "config", "-z", "--list", f"--blob={commit}:.gitmodules", env=own, ok=range(256)
+    )
+    settings = dict(line.partition("\n")[::2] for line in listed.text.split("\0"))
+    for key, path in settings.items():
+        if not key.endswith(".path") or not depth:
+            continue
+        url = relative_to_source(source, settings.get(key.removesuffix("path") + "url", ""))
+        pinned = await git(
+            clone, "rev-parse", "--verify", "--quiet", f"{commit}:{path}", env=own, ok=(0, 1, 128)
+        )
+        folder = local_path(source)
+        if pinned.code or (local_path(url) and not folder):
+            continue
+        if folder and (folder / path / ".git").exists():
+            url = str(folder / path)
+        access = env if host_of(url) == host_of(source) else {**_PATIENCE, "GIT_DIR": str(clone)}
+        # As under `git submodule`, git then refuses the transports that run a command.
+        access = {**access, "GIT_PROTOCOL_FROM_USER": "1" if local_path(url) else "0"}
+        refs = f"refs/submodules/{hashlib.sha256(url.encode()).hexdigest()[:16]}"
+        try:
+            await git(clone, *_FETCH, url, f"+refs/heads/*:{refs}/heads/*", env=access)
+            await git(clone, *_FETCH, url, f"+{pinned.text}:{refs}/pinned", env=access)
+        except Problem as problem:
+            # Many a submodule is private and plays no part in the tests. A gate that fails says it is absent.
+            log.warning("Could not fetch the submodule %s: %s", path, problem)
+        else:
+            await _fetch_submodules(clone, url, pinned.text, access, depth - 1)

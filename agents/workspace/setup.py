@@ -1,0 +1,84 @@
+"""Runs a recipe's set-up: the one command that has a network and credentials."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from agents.jobs.channel import Progress
+from agents.workspace.outcome import SetupFailed
+from agents.workspace.recipe import Recipe
+from agents.workspace.registries import host_registries, urls_in
+from agents.workspace.relay import Relay
+from agents.workspace.sandbox import Mount
+from agents.workspace.shell import RELAY_PORT, Shell
+from agents.workspace.site import Site
+
+_PROXY_VARIABLES = (
+    *("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"),
+    *("npm_config_proxy", "npm_config_https_proxy"),
+)
+_INSTALLERS = {
+    "UV_COMPILE_BYTECODE": "1",  # Gates cannot write it.
+    "UV_LINK_MODE": "copy",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "POETRY_KEYRING_ENABLED": "false",
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
+    "HUSKY": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+
+
+async def run_setup(
+    site: Site, objects: Path, recipe: Recipe, credentials: Mapping[str, str], progress: Progress
+) -> None:
+    registries = host_registries()
+    site.env.mkdir()
+    for path, text in registries.files.items():
+        (site.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (site.root / path).write_text(text, encoding="utf-8")
+    mounts = [Mount(site.env, site.inside / "env", True)]
+    variables = {name: value for name, value in registries.variables.items() if name not in recipe.env}
+    variables |= {**_INSTALLERS, **credentials}
+    # uv does the installing, but people know pip's names.
+    for name in ("INDEX_URL", "EXTRA_INDEX_URL"):
+        given = {**recipe.env, **credentials}
+        if f"PIP_{name}" in given and f"UV_{name}" not in given:
+            variables[f"UV_{name}"] = given[f"PIP_{name}"]
+    steps = (*recipe.before_setup, recipe.setup, *recipe.after_setup)
+    command = " && ".join(f"(\n{step}\n)" for step in steps)
+    relay = Relay([*registries.urls(), *urls_in(credentials.values())], recipe.egress)
+
+    def hide(text: str) -> str:
+        for secret in secret_parts(credentials):
+            text = text.replace(secret, "[redacted]")
+        return text
+
+    async with AsyncExitStack() as stack:
+        link = None
+        if site.sandboxed:
+            link = await stack.enter_async_context(relay.link())
+            variables |= dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{RELAY_PORT}")
+        else:
+            variables |= {
+                name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")
+            }
+        shell = Shell(site, recipe, objects, mounts, registries.local_paths())
+        outcome = await shell.run(
+            command, variables, lambda line: progress(f"Set-up: {hide(line)[:80]}"), relay=link
+        )
+    if not outcome.ok:
+        refused = "".join(f" It could not reach {host}: {why}." for host, why in relay.refused.items())
+        remedy = outcome.cap_message(recipe) or "Change it with `!set setup COMMAND`."
+        message = f"Set-up (`{recipe.setup}`) failed with exit status {outcome.exit_code}.{refused} {remedy}"
+        raise SetupFailed(message, outcome.but(output=hide(outcome.output)))
+
+
+def secret_parts(credentials: Mapping[str, str]) -> list[str]:
+    """What to hide: of a URL only its login, and nothing so short that it would match all over."""
+    parts = []
+    for value in credentials.values():
+        parts += re.findall(r"://(?:[^/\s:@]*:)?([^/\s]+)@", value) or [value]
+    return [part for part in parts if len(part) >= 8]

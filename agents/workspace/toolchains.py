@@ -1,0 +1,97 @@
+"""The host's compilers and interpreters: the only things outside the system's folders that a sandbox sees."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+PYTHON = Path(sys.executable).resolve()
+
+_PROGRAMS = (
+    *("node", "go", "cargo", "java", "mvn", "gradle", "ruby", "php", "deno", "bun", "zig", "make", "cmake"),
+    *("just", "git", "bash", "cc", "postgres", "redis-server", "valkey-server"),
+)
+# A version manager puts a stand-in on PATH, and only the program itself can say where it really is.
+_WHERE = {
+    "node": ("-p", "process.execPath"),
+    "ruby": ("-e", "puts RbConfig.ruby"),
+    "go": ("env", "GOROOT"),
+}
+
+
+@dataclass
+class Toolchains:
+    visible: list[Path] = field(default_factory=list)
+    path: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+
+    def add(self, program: Path) -> None:
+        """Shows the installation that `program` belongs to, unless that folder holds other things too."""
+        prefix, home = program.parent.parent, Path.home().resolve()
+        if str(program.parent) in SYSTEM_PATH:
+            return
+        shared = prefix in (home, *home.parents, home / ".local", home / ".cargo", Path("/opt"), Path("/srv"))
+        if program.parent.name != "bin" or shared or (prefix / ".git").exists():
+            self.visible += [program, prefix / "lib/node_modules", *prefix.glob("lib/python3*")]
+            self.visible += [link for link in program.parent.glob("np[mx]") if link.is_symlink()]
+        elif program.name == "go":
+            self.visible.append(prefix)
+        else:
+            # Not its `etc` or `var`, nor the settings that conda and others keep at the top.
+            parts = ("bin", "lib", "lib64", "libexec", "include", "share", "conf", "boot", "ssl")
+            self.visible += [prefix / part for part in parts]
+        self.path.append(str(program.parent))
+
+
+@cache
+def host_toolchains() -> Toolchains:
+    return find_toolchains()
+
+
+def find_toolchains() -> Toolchains:
+    found, home = Toolchains(), Path.home()
+    found.add(PYTHON)
+    for name in _PROGRAMS:
+        if program := _locate(name):
+            found.add(program)
+    rustup = Path(os.environ.get("RUSTUP_HOME", home / ".rustup"))
+    if rustup.is_dir() and (cargo := shutil.which("cargo")):
+        proxies = (
+            "cargo",
+            "cargo-clippy",
+            "cargo-fmt",
+            "clippy-driver",
+            "rustc",
+            "rustdoc",
+            "rustfmt",
+            "rustup",
+        )
+        found.visible += [rustup / "toolchains", rustup / "settings.toml"]
+        found.visible += [Path(cargo).parent.resolve() / proxy for proxy in proxies]
+        found.variables["RUSTUP_HOME"] = str(rustup)
+    found.path += SYSTEM_PATH
+    # Last on PATH, where uv finds one when a project asks for another version.
+    pyenv = Path(os.environ.get("PYENV_ROOT", home / ".pyenv"))
+    for versions in (pyenv / "versions", home / ".local/share/uv/python"):
+        found.visible.append(versions)
+        found.path += sorted(str(python.parent) for python in versions.glob("*/bin/python3"))
+    found.path += sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+    found.visible = [path for path in found.visible if path.exists()]
+    found.path = list(dict.fromkeys(found.path))
+    return found
+
+
+def _locate(name: str) -> Path | None:
+    if not (listed := shutil.which(name)):
+        return None
+    program = Path(listed).resolve()
+    if name in _WHERE and (program.name != name or "shims" in program.parts):
+        said = subprocess.run([listed, *_WHERE[name]], capture_output=True, text=True, cwd="/", check=False)
+        if said.returncode:
+            return None
+        return Path(said.stdout.strip(), "bin/go" if name == "go" else "").resolve()
+    return None if "shims" in program.parts else program

@@ -1,0 +1,108 @@
+"""One commit's files, with the environment, ready to be run and edited."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from agents.jobs.channel import Progress, silently
+from agents.workspace.checkout import Checkout, snapshot
+from agents.workspace.folder import LARGEST_READ, Folder
+from agents.workspace.outcome import Outcome, SetupFailed
+from agents.workspace.repository import Repository
+from agents.workspace.shell import SERVICE_FAILED, Shell, service_failure
+
+# Package managers would otherwise try to bring the read-only environment up to date.
+_OFFLINE = {
+    "UV_NO_SYNC": "1",
+    "UV_OFFLINE": "1",
+    "PIP_RETRIES": "0",
+    "npm_config_offline": "true",
+    "pnpm_config_verify_deps_before_run": "false",
+    "CARGO_NET_OFFLINE": "true",
+    "GOPROXY": "off",
+}
+
+
+class Tree:
+    def __init__(
+        self, repository: Repository, checkout: Checkout, shell: Shell, from_setup: Sequence[str], notes: str
+    ) -> None:
+        """`notes` says what the tree is known to lack, and ends the output of a command that fails."""
+        site = shell.site
+        self.path, self.inside = site.tree, str(site.inside / "tree")
+        self.scratch, self.scratch_inside = site.root / "scratch", str(site.inside / "scratch")
+        self._files = Folder(self.path, self.inside)
+        self._scratch = Folder(self.scratch, self.scratch_inside)
+        self._repository = repository
+        self._checkout = checkout
+        self._shell = shell
+        self._from_setup = from_setup
+        self._notes = notes
+        self._compiled = False
+        # While a command runs, it could swap a folder that the next one mounts or that a commit walks.
+        self._turn = asyncio.Lock()
+
+    async def run(
+        self,
+        command: str,
+        *,
+        env: Mapping[str, str] | None = None,
+        timeout: int | None = None,
+        services: bool = True,
+        progress: Progress = silently,
+    ) -> Outcome:
+        """`services=False` also leaves out `compile`. Raises SetupFailed if a service does not start."""
+        build = self._shell.build
+        shell = replace(self._shell, build=build.but(timeout=timeout or build.timeout))
+        variables = {name: value for name, value in _OFFLINE.items() if name not in build.env} | dict(
+            env or {}
+        )
+        async with self._turn:
+            if services and build.compile:
+                if build.gate and build.gate in command:
+                    command = f"(\n{build.compile}\n) || exit\n{command}"
+                elif not self._compiled:
+                    command = f"(\n{build.compile}\n) >$TMPDIR/compile 2>&1 || cat $TMPDIR/compile\n{command}"
+                self._compiled = True
+            outcome = await shell.run(
+                command, variables, lambda line: progress(line[-80:]), services=services
+            )
+        if outcome.exit_code == SERVICE_FAILED:
+            for failure in map(service_failure, build.services):
+                if outcome.output.endswith(failure + "\n"):
+                    raise SetupFailed(f"{failure} Check its `command` and `ready` in `services`.", outcome)
+        return outcome if outcome.ok else outcome.but(output=outcome.output + self._notes)
+
+    def read(self, path: str, limit: int = LARGEST_READ) -> bytes:
+        return self._files.read(path, limit)
+
+    def write(self, path: str, data: bytes) -> None:
+        self._files.write(path, data)
+        self._compiled = False
+        # Python trusts bytecode whose source has the same size and the same time, to the second.
+        source = PurePosixPath(path)
+        for cached in self._files.files(str(source.parent / "__pycache__")):
+            if PurePosixPath(cached).name.startswith(source.stem + "."):
+                self._files.delete(cached)
+
+    def delete(self, path: str) -> None:
+        self._files.delete(path)
+        self._compiled = False
+
+    def read_scratch(self, path: str, limit: int = LARGEST_READ) -> bytes:
+        return self._scratch.read(path, limit)
+
+    def scratch_files(self, folder: str) -> list[str]:
+        """The files directly in `folder`, as paths that `read_scratch` takes."""
+        return self._scratch.files(folder)
+
+    async def commit(self, message: str) -> str | None:
+        repository, parent = self._repository, self._checkout.commit
+        async with self._turn:
+            tree = await snapshot(
+                repository, self._shell.site, untracked=self._from_setup, gitlinks=self._checkout.submodules
+            )
+        if tree == await repository.tree_id(parent):
+            return None
+        return await repository.commit_tree(tree, [parent], message)
