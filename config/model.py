@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, SecretStr
 
 from config.units import Seconds
 from config.value import Value
@@ -28,6 +28,7 @@ class ModelLimits(Value):
 class ModelSettings(Value):
     model: str = Field("", description="`provider:name`. Empty: work without a model.")
     model_base_url: Address = Field("", description="Another address for the provider's API.")
+    model_api_key: SecretStr | None = Field(None, description="Empty: the provider's usual variable.")
     model_limits: ModelLimits = ModelLimits()
     embedding_model: str = Field("", description="`provider:name`, to find runbooks by meaning too.")
     embedding_base_url: Address = Field("", description="Empty: `model_base_url`, for the same provider.")

@@ -4,11 +4,12 @@ import inspect
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
+from pydantic import SecretStr
 from pydantic_ai import exceptions as failures
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
@@ -25,59 +26,53 @@ class ContextFull(Problem):
     """The prompt is more than the model takes."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Endpoint:
     setting: str
     provider_name: str
     name: str
-    url: str
+    url: str = ""
+    key: SecretStr | None = None
 
     @classmethod
     def of_model(cls, settings: ModelSettings) -> Self:
-        return cls._parse("model", settings.model, settings.model_base_url)
+        return cls("model", *_split("model", settings.model), settings.model_base_url, settings.model_api_key)
 
     @classmethod
     def of_embeddings(cls, settings: ModelSettings) -> Self:
-        shared = _split(settings.model)[0] in ("", _split(settings.embedding_model)[0])
-        url = settings.embedding_base_url or (settings.model_base_url if shared else "")
-        return cls._parse("embedding_model", settings.embedding_model, url)
-
-    @classmethod
-    def _parse(cls, setting: str, written: str, url: str) -> Self:
-        provider_name, name = _split(written)
-        if not name:
-            raise Problem(
-                f"Set `{setting}` to provider:name, such as openai:{written.strip(' :') or 'NAME'}. "
-                "The provider of any OpenAI-compatible server is openai."
+        """The model's key goes only where the model is."""
+        provider_name, name = _split("embedding_model", settings.embedding_model)
+        same_provider = not settings.model or cls.of_model(settings).provider_name == provider_name
+        if same_provider and settings.embedding_base_url in ("", settings.model_base_url):
+            return cls(
+                "embedding_model", provider_name, name, settings.model_base_url, settings.model_api_key
             )
-        return cls(setting, provider_name, name, url)
+        return cls("embedding_model", provider_name, name, settings.embedding_base_url)
 
     def __str__(self) -> str:
         return f"{self.provider_name}:{self.name}"
 
     def provider(self, _: str) -> Provider[Any]:
         """pydantic-ai's `provider_factory`."""
-        kind = self._kind()
-        key = self._key()
-        if not (key.isascii() and key.isprintable()):
-            raise Problem(f"{self._key_variable()} holds characters that no key has. Copy the key again.")
-        make: Callable[..., Provider[Any]] = kind
-        if not self.url:
-            if key:
-                return make(api_key=key)
-            if kind.credential_env_vars:
-                raise Problem(f"{self} needs a key. Export {self._key_variable()} and restart Patchroom.")
-            return infer_provider(self.provider_name)
+        kind, key = self._kind(), self._key()
         accepted = inspect.signature(kind).parameters
-        if "base_url" not in accepted:
-            raise Problem(
-                f"The provider {self.provider_name} has a fixed address. Remove the base URL, or set "
-                f"`{self.setting}` to openai:{self.name}."
-            )
-        url = self.url.rstrip("/")
-        if self.provider_name == "anthropic":
-            url = url.removesuffix("/v1")  # Its client adds this; OpenAI's doesn't.
-        return make(base_url=url, **({"api_key": key or _NO_KEY} if kind.credential_env_vars else {}))
+        arguments: dict[str, Any] = {}
+        if not (key.isascii() and key.isprintable()):
+            raise Problem(f"The key for {self} holds characters that no key has. {self._set_the_key()}")
+        if kind.credential_env_vars and not key and not self.url:
+            raise Problem(f"{self} needs a key. {self._set_the_key()}")
+        if "api_key" in accepted and (key or kind.credential_env_vars):
+            arguments["api_key"] = key or _NO_KEY
+        if self.url:
+            if "base_url" not in accepted:
+                raise Problem(
+                    f"The provider {self.provider_name} takes no base URL. Remove it, or set "
+                    f"`{self.setting}` to openai:{self.name}."
+                )
+            # Anthropic's client adds the version; the others expect it in the address.
+            version = "/v1" if self.provider_name == "anthropic" else ""
+            arguments["base_url"] = self.url.rstrip("/").removesuffix(version)
+        return kind(**arguments) if arguments else infer_provider(self.provider_name)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -104,10 +99,7 @@ class Endpoint:
         where = self._quote(f"{self} at {self.url}" if self.url else str(self))
         if isinstance(error, failures.ModelAuthenticationError) or status == 401:
             # Not quoted: providers repeat a part of the key, which no redactor can know.
-            return Problem(
-                f"{where} refused the key. Export one that may use this model as {self._key_variable()}, "
-                "and restart Patchroom."
-            )
+            return Problem(f"{where} refused the key, or the key may not use it. {self._set_the_key()}")
         if isinstance(error, failures.ModelQuotaExceededError) or status == 402:
             return Problem(f"The account for {where} has no credit left ({said}). Add some, then retry.")
         if isinstance(error, failures.ModelContextWindowExceededError) or status == 413:
@@ -140,19 +132,28 @@ class Endpoint:
             ) from None
 
     def _key(self) -> str:
+        key = self.key.get_secret_value() if self.key else self._kind().credential_from_env()
         # A key from a file often ends in a line break, which an HTTP header can't hold.
-        return (self._kind().credential_from_env() or "").strip()
+        return (key or "").strip()
 
-    def _key_variable(self) -> str:
-        return next(iter(self._kind().credential_env_vars), "the provider's key variable")
+    def _set_the_key(self) -> str:
+        places = ["`model_api_key`"] if self.key or self.setting == "model" else []
+        if not self.key:
+            places += self._kind().credential_env_vars[:1]
+        return f"Set {' or '.join(places) or 'its variable'}, and restart Patchroom."
 
     def _quote(self, text: str) -> str:
         return " ".join(Redactor([self._key()]).text(text).split())[:_LONGEST_QUOTE].rstrip(".")
 
 
-def _split(written: str) -> tuple[str, str]:
-    provider_name, _, name = written.partition(":")
-    return provider_name.strip().lower(), name.strip()
+def _split(setting: str, written: str) -> tuple[str, str]:
+    provider_name, _, name = (part.strip() for part in written.partition(":"))
+    if not name:
+        raise Problem(
+            f"Set `{setting}` to provider:name, such as openai:{provider_name or 'NAME'}. "
+            "The provider of any OpenAI-compatible server is openai."
+        )
+    return provider_name.lower(), name
 
 
 def _message_in(body: object) -> str:

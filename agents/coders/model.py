@@ -16,8 +16,11 @@ from agents.coders import prompts
 from agents.coders.endpoint import Endpoint
 from agents.jobs.channel import Usage
 from config.model import ModelLimits, ModelSettings
+from config.problem import Transient
+from config.units import show_duration
 
 CHARACTERS_A_TOKEN = 4
+_CHECK_SECONDS = 120
 _EMBEDDED_CHARACTERS = 8000
 _EMBEDDED_AT_ONCE = 32
 
@@ -37,14 +40,21 @@ class Connection:
     async def ask(
         self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = (), retries: int = 0
     ) -> ModelResponse:
+        """Only a tool loop sends a prompt twice, so only then is it worth the price of caching."""
         with self.endpoint.explained():
             return await model_request(
                 self.model,
                 messages,
-                model_settings={"max_retries": retries, "cache": bool(tools)},
+                model_settings={"max_retries": retries, "cache": len(tools) > 1},
                 model_request_parameters=ModelRequestParameters(function_tools=list(tools)),
                 instrument=False,
             )
+
+    async def ask_once(self, request: ModelRequest, seconds: int) -> ModelResponse:
+        try:
+            return await asyncio.wait_for(self.ask([request]), seconds)
+        except TimeoutError:
+            raise Transient(f"{self.endpoint} gave no answer in {show_duration(seconds)}.") from None
 
 
 @asynccontextmanager
@@ -86,7 +96,8 @@ def preload(settings: ModelSettings) -> None:
 
 async def check_model(settings: ModelSettings) -> None:
     async with connect(settings) as connection:
-        await connection.ask([ModelRequest.user_text_prompt("Reply with the word ok.")])
+        request = ModelRequest.user_text_prompt("Reply with the word ok.")
+        await connection.ask_once(request, min(_CHECK_SECONDS, settings.model_limits.time))
 
 
 async def embed(settings: ModelSettings, texts: Sequence[str]) -> list[list[float]]:

@@ -20,9 +20,9 @@ async def review(
         task = render(
             "reviewer-task", title=title, description=description, diff=diff, proof=proof, room=room
         )
-        messages = [ModelRequest.user_text_prompt(task, instructions=render("reviewer"))]
-        response = await connection.ask(messages)
-    channel.spent(usage_of(messages, response))
+        request = ModelRequest.user_text_prompt(task, instructions=render("reviewer"))
+        response = await connection.ask_once(request, settings.model_limits.time)
+    channel.spent(usage_of([request], response))
     prose = clip((response.text or "").strip(), _LONGEST_REVIEW)
     if prose and len(diff) > room:
         prose += (
