@@ -97,21 +97,22 @@ class Bots:
 
 
 @asynccontextmanager
-async def open_bots(home: Home, settings: MatrixSettings, embedded: Embedded | None) -> AsyncIterator[Bots]:
+async def open_bots(
+    home: Home, settings: MatrixSettings, embedded: Embedded | None, *, rediscover: bool = False
+) -> AsyncIterator[Bots]:
     home.matrix.mkdir(mode=0o700, parents=True, exist_ok=True)
     # A folder for each homeserver, so that no token is ever shown to another.
     folder = home.matrix / quote(settings.homeserver.lower(), safe="")
     async with open_api(embedded.url if embedded else settings.homeserver) as api:
         if embedded:
             settings = settings.but(shared_secret=SecretStr(embedded.shared_secret))
-        elif (folder / "url").exists():
+        elif (folder / "url").exists() and not rediscover:
             api = api.at((folder / "url").read_text())
         else:
             api = await discover(api, by_name="://" not in settings.homeserver)
             write_private(folder / "url", api.url)
         bots = Bots(api, folder, settings)
         try:
-            await bots.sign_in_new()
             yield bots
         finally:
             for device in bots.devices:

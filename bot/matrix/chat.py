@@ -200,6 +200,7 @@ async def _persist(chore: Callable[[], Awaitable[None]], delay: float) -> None:
 async def connect(home: Home, settings: MatrixSettings, embedded: Embedded | None) -> AsyncIterator[Chat]:
     """The first start makes the accounts and their keys. A later one needs no server."""
     async with open_bots(home, settings, embedded) as bots:
+        await bots.sign_in_new()
         chat = Chat(bots, settings.encrypt_rooms)
         try:
             yield chat

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from bot.matrix.api import Api, NotMatrix
+from bot.matrix.api import Api, Json, NotMatrix
 from bot.matrix.registration import (
     NameTaken,
     Session,
@@ -29,7 +29,7 @@ class Kept(Value):
     access_token: str = ""
     password: str = Field("", description="Only of an account that we registered.")
     published: str = Field("", description="The fingerprint of the keys uploaded for this device.")
-    signed: bool = False
+    signed: Json = Field({}, description="The device's public keys, once they are cross-signed.")
     master_key: str = ""
     self_signing_key: str = ""
     has_profile: bool = False
@@ -53,7 +53,7 @@ class Credentials:
 
     async def sign_in(self, api: Api) -> None:
         session = await (self._as_given(api) if self.given.user else self._as_registered(api))
-        another = {} if session.device_id == self.kept.device_id else {"published": "", "signed": False}
+        another = {} if session.device_id == self.kept.device_id else {"published": "", "signed": {}}
         self.keep(**session.model_dump(), **another)
 
     async def _as_given(self, api: Api) -> Session:

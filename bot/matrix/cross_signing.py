@@ -49,10 +49,13 @@ async def publish_identity(
         await call("POST", "keys", "device_signing", "upload", body=identity | {"auth": proof})
 
 
-async def sign_device(call: Call, self_signing: SigningKey, device: Json) -> bool:
+async def sign_device(call: Call, self_signing: SigningKey, device: Json) -> Json:
+    """The device's keys with both signatures. Empty if the homeserver didn't take ours."""
     user = device["user_id"]
-    signed = {user: {device["device_id"]: self_signing.sign(user, device)}}
-    return not (await call("POST", "keys", "signatures", "upload", body=signed)).get("failures")
+    signed = self_signing.sign(user, device)
+    answer = await call("POST", "keys", "signatures", "upload", body={user: {device["device_id"]: signed}})
+    signed["signatures"][user] |= device["signatures"][user]
+    return {} if answer.get("failures") else signed
 
 
 async def recover_self_signing(call: Call, user: str, recovery_key: str) -> SigningKey:

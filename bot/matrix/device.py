@@ -41,7 +41,9 @@ class Device:
             raise self._signed_out()
         if device_id not in self._keys:
             path = self.credentials.path.with_suffix(".db")
-            self._keys[device_id] = Keys(self.call, path, self.user_id, device_id)
+            self._keys[device_id] = Keys(
+                self.call, path, self.user_id, device_id, lambda: self.credentials.kept.signed
+            )
         return self._keys[device_id]
 
     def close(self) -> None:
@@ -105,7 +107,7 @@ class Device:
 
     def _forget_session(self, *, keep_device: bool) -> None:
         self._prepared = False
-        device = {} if keep_device else {"device_id": "", "published": "", "signed": False}
+        device = {} if keep_device else {"device_id": "", "published": "", "signed": {}}
         self.credentials.keep(access_token="", **device)
 
     async def listed_keys(self) -> tuple[Json | None, Json | None]:

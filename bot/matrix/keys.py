@@ -5,15 +5,17 @@ import logging
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from nio import EncryptionError, KeysClaimResponse, KeysQueryResponse, KeysUploadResponse
 from nio.crypto import Olm, OlmDevice
 from nio.events import MegolmEvent, OlmEvent, ToDeviceEvent
+from unpaddedbase64 import encode_base64
 
-from bot.matrix.api import Call, Json, to_json
+from bot.matrix.api import Call, Json, Refused, to_json
 from bot.matrix.key_store import KeyStore
 
 MEGOLM = "m.megolm.v1.aes-sha2"
@@ -30,11 +32,44 @@ DeviceLists = Mapping[str, Json]
 """For each user, the keys of each device, as the homeserver lists them."""
 
 
+class _Olm(Olm):  # type: ignore[misc]
+    """Sends our signed device keys along with each room key, as Matrix 1.15 asks.
+
+    A client can then tell whose key it is before it has listed our devices, and after ours is gone.
+    """
+
+    introduction: Callable[[], Json]
+
+    def _olm_encrypt(
+        self, session: Any, recipient_device: OlmDevice, message_type: str, content: Json
+    ) -> Json:
+        payload = {
+            "type": message_type,
+            "content": content,
+            "sender": self.user_id,
+            "sender_device": self.device_id,
+            "keys": {"ed25519": self.account.identity_keys["ed25519"]},
+            "recipient": recipient_device.user_id,
+            "recipient_keys": {"ed25519": recipient_device.ed25519},
+        }
+        payload |= {"sender_device_keys": keys} if (keys := self.introduction()) else {}
+        kind, ciphertext = session.encrypt(to_json(payload).decode()).to_parts()
+        self.save_session(recipient_device.curve25519, session)
+        return {
+            "algorithm": self._olm_algorithm,
+            "sender_key": self.account.identity_keys["curve25519"],
+            "ciphertext": {recipient_device.curve25519: {"type": kind, "body": encode_base64(ciphertext)}},
+        }
+
+
 class Keys:
-    def __init__(self, call: Call, path: Path, user_id: str, device_id: str) -> None:
+    def __init__(
+        self, call: Call, path: Path, user_id: str, device_id: str, introduction: Callable[[], Json]
+    ) -> None:
         self._call = call
         self._store = KeyStore(path, user_id, device_id)
-        self._olm = Olm(user_id, device_id, self._store)
+        self._olm = _Olm(user_id, device_id, self._store)
+        self._olm.introduction = introduction
         self._learnt: dict[str, Json] = {}
         self._claimed_at: dict[str, float] = {}
         self._sharing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -55,8 +90,14 @@ class Keys:
         """Stores the keys that a sync brought, refills one-time keys, and replaces broken sessions."""
         for raw in sync.get("to_device", {}).get("events", ()):
             self._receive(raw)
-        # A count that has reached zero is left out.
-        left = sync.get("device_one_time_keys_count", {}).get(ONE_TIME_KEY, 0)
+        try:
+            # A count that has reached zero is left out.
+            await self._tend(sync.get("device_one_time_keys_count", {}).get(ONE_TIME_KEY, 0))
+        except Refused as refusal:
+            # Not worth going deaf for.
+            log.warning("Can't renew the keys of %s: %s", self._olm.user_id, refusal.reason)
+
+    async def _tend(self, left: int) -> None:
         if left <= self._olm.account.max_one_time_keys // 2:
             await self.publish(left)
         await self._claim(list(self._olm.wedged_devices))

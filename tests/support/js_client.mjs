@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 
 const [library, baseUrl, user, password] = process.argv.slice(2);
 const tell = (news) => process.stdout.write(JSON.stringify(news) + "\n");
-for (const level of ["log", "debug", "info", "warn", "trace"]) console[level] = () => {};
+for (const level of ["log", "debug", "info", "warn", "trace", "error"]) console[level] = () => {};
 
 const load = (path) => import(pathToFileURL(`${library}/lib/${path}`));
 const sdk = await load("index.js");
@@ -37,10 +37,13 @@ function show(event) {
 }
 client.on(sdk.ClientEvent.Event, show);
 client.on(sdk.MatrixEventEvent.Decrypted, show);
-client.on(sdk.RoomEvent.MyMembership, (room, membership) => {
-  if (membership === "invite") client.joinRoom(room.roomId);
-});
+const accepted = new Set();
 client.on(sdk.ClientEvent.Sync, () => {
+  for (const room of client.getRooms()) {
+    if (room.getMyMembership() !== "invite" || accepted.has(room.roomId)) continue;
+    accepted.add(room.roomId);
+    client.joinRoom(room.roomId);
+  }
   const joined = client.getRooms().filter((room) => room.getMyMembership() === "join" && !room.isSpaceRoom());
   const describe = (room) => ({ id: room.roomId, name: room.name, members: room.getMembers().map((m) => m.userId) });
   tell({ rooms: joined.map(describe) });

@@ -75,7 +75,8 @@ class JsPerson(Person):
         return await self._ask("send", room=room, type=event_type, content=content)
 
     async def create_room(self, invite):
-        return await self._ask("create_room", invite=invite)
+        room = await self._ask("create_room", invite=invite)
+        return await self._room(lambda known: known.room_id == room and set(invite) <= set(known.users), 30)
 
     async def download(self, message):
         return base64.b64decode(await self._ask("download", file=message.content["file"]))

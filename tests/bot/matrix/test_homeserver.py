@@ -16,7 +16,8 @@ HOST = """
 import asyncio, pathlib, sys
 from bot.matrix.homeserver import Home, MatrixSettings, embedded_homeserver
 async def main():
-    async with embedded_homeserver(Home(pathlib.Path(sys.argv[1])), MatrixSettings(port=sys.argv[2])) as server:
+    home, settings = Home(pathlib.Path(sys.argv[1])), MatrixSettings(port=sys.argv[2])
+    async with embedded_homeserver(home, settings) as server:
         print(server.first_start, server.owner.password, flush=True)
         await asyncio.sleep(600)
 asyncio.run(main())
