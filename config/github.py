@@ -53,6 +53,8 @@ class GitHubSettings(Value):
 
     @model_validator(mode="after")
     def _one_way_to_sign_in(self) -> Self:
+        if self.token and not re.fullmatch(r"[!-~]+", self.token.get_secret_value()):
+            raise ValueError("the token holds a space or a character that no token has. Copy it again")
         if self.token and self.app_id:
             raise ValueError("set either token or app_id, not both")
         if bool(self.app_id) != bool(self.private_key_file):

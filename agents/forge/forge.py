@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from agents.forge.github.api import api_for
+from agents.forge.github.forge import GitHubForge
 from agents.forge.plain import PlainGit
 from agents.forge.source import Source
 from agents.workspace.repository import Repository
@@ -29,4 +31,6 @@ class Forge(Protocol):
 
 
 def open_forge(source: Source, repository: Repository, settings: Settings) -> Forge:
+    if source.kind == "github":
+        return GitHubForge(api_for(settings.github, source.location), repository)
     return PlainGit(source, repository)

@@ -18,3 +18,11 @@ class BranchTaken(Problem):
             f"The branch {branch} holds commits that the team didn't make, so it was left as it is. "
             "Rename or delete it, then retry."
         )
+
+
+class Refused(NotYet):
+    """GitHub said no. With another token or permission, the same call may yet work."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
