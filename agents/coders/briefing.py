@@ -1,25 +1,34 @@
 """What a model is shown before its first turn, so that it doesn't spend turns asking for it."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from agents.coders.edits import lines_of
 from agents.coders.prompts import render
+from agents.coders.tasks import Brief
 from agents.coders.workbench import Workbench, entries_of
 from agents.search.hits import Hit
 from config.problem import Problem
 
 _MOST_HITS = 8
-_EXCERPT_LINES = (100, 40)
+_MOST_EXCERPTS = 2
+_EXCERPT_LINES = 90
 _MOST_GUIDES = 3
 
+Place = tuple[str, int]
+"""A path, and the line to start reading at."""
 
-async def briefing(template: str, bench: Workbench, hits: Sequence[Hit] = (), **values: object) -> str:
+
+async def briefing(
+    template: str, bench: Workbench, hits: Sequence[Hit] = (), brief: Brief | None = None, **values: object
+) -> str:
     """The repository comes first, since that part is the same for its next task."""
     commits = await bench.workspace.repository.log(bench.base, limit=8)
-    guides, excerpts = await asyncio.to_thread(lambda: (_guides(bench, hits), _excerpts(bench, hits)))
+    places = _places_in(brief, bench) or [(hit.path, hit.line - 5) for hit in hits]
+    guides, excerpts = await asyncio.to_thread(lambda: (_guides(bench, places), _excerpts(bench, places)))
     return render(
         template,
         root=bench.tree.inside,
@@ -30,13 +39,22 @@ async def briefing(template: str, bench: Workbench, hits: Sequence[Hit] = (), **
         guides=guides,
         ranking=render("hits", hits=hits[:_MOST_HITS]),
         excerpts=excerpts,
+        brief=brief,
         **values,
     )
 
 
-def _guides(bench: Workbench, hits: Sequence[Hit]) -> dict[str, str]:
+def _places_in(brief: Brief | None, bench: Workbench) -> list[Place]:
+    """The locator has read the code, so the lines that it names come before the ranking's."""
+    named = re.findall(r"(?<![\w./@-])([\w./@-]+):(\d{1,7})", brief.cause if brief else "")
+    return [
+        (path, int(line) - 50) for written, line in named if (path := bench.relative(written)) in bench.paths
+    ]
+
+
+def _guides(bench: Workbench, places: list[Place]) -> dict[str, str]:
     """The root's AGENTS.md, and those of the folders above the likeliest file."""
-    folders = reversed(PurePosixPath(hits[0].path if hits else "file").parents)
+    folders = reversed(PurePosixPath(places[0][0] if places else "file").parents)
     paths = [path for folder in folders if (path := str(folder / "AGENTS.md")) in bench.paths]
     guides = {}
     for path in paths[:_MOST_GUIDES]:
@@ -45,9 +63,10 @@ def _guides(bench: Workbench, hits: Sequence[Hit]) -> dict[str, str]:
     return guides
 
 
-def _excerpts(bench: Workbench, hits: Sequence[Hit]) -> dict[str, str]:
-    excerpts = {}
-    for hit, count in zip(hits, _EXCERPT_LINES, strict=False):
-        with suppress(Problem):
-            excerpts[hit.path] = bench.show(hit.path, hit.line - 5, count)
+def _excerpts(bench: Workbench, places: list[Place]) -> dict[str, str]:
+    excerpts: dict[str, str] = {}
+    for path, start in places[:_MOST_HITS]:
+        if path not in excerpts and len(excerpts) < _MOST_EXCERPTS:
+            with suppress(Problem):
+                excerpts[path] = bench.show(path, start, _EXCERPT_LINES)
     return excerpts

@@ -90,8 +90,9 @@ class Endpoint:
             raise Problem(f"{self} can't be used as it is set: {self._quote(error.message)}") from None
         except failures.ContentFilterError:
             raise Problem(f"The content filter of {self} refused this work. Try another model.") from None
-        except failures.UnexpectedModelBehavior as error:
-            raise self._garbled(error.message) from None
+        except (failures.UnexpectedModelBehavior, TypeError, AttributeError) as error:
+            # Anthropic's client takes any JSON for a message, and trips over it later.
+            raise self._garbled(str(error)) from None
 
     def _refusal(self, error: failures.ModelAPIError) -> Problem:
         status = error.status_code if isinstance(error, failures.ModelHTTPError) else 0

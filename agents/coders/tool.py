@@ -11,11 +11,12 @@ from config.value import Value
 class Tool(Value):
     name: ClassVar[str]
 
-    model_config = ConfigDict(str_max_length=1_000_000)
-
     @classmethod
     def definition(cls) -> ToolDefinition:
         schema = cls.model_json_schema()
+        for argument in schema["properties"].values():
+            # We check these ourselves: a local server would unroll each one into its grammar.
+            argument.pop("maxLength", None)
         description = " ".join(schema.pop("description").split())
         return ToolDefinition(
             name=cls.name, description=description, parameters_json_schema=schema, strict=False

@@ -1,6 +1,7 @@
 """Carries out a model's tool calls in one tree. Every result is bounded, and fenced as data."""
 
 import asyncio
+import fnmatch
 import posixpath
 import shlex
 from collections.abc import AsyncIterator
@@ -62,7 +63,7 @@ class Workbench:
 
     def relative(self, path: str) -> str:
         """Models copy absolute paths from tracebacks."""
-        return posixpath.normpath(f"{path}/".removeprefix(f"{self.tree.inside}/") or ".")
+        return posixpath.normpath(f"{path or '.'}/".removeprefix(f"{self.tree.inside}/"))
 
     def content(self, path: str) -> bytes:
         path = self.relative(path)
@@ -106,9 +107,11 @@ class Workbench:
     async def _grep(self, grep: Grep) -> str:
         """In the sandbox, where a pattern that backtracks for ever meets the caps."""
         self.channel.progress(f"searching for {one_line(grep.pattern, 60)}")
+        # To git, `*` already crosses folders, and `**/` means at least one.
+        place = self.relative(grep.path).replace("**/", "*")
         command = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nI", "--no-color"]
         command += ["-P" if grep.regex else "-F", f"-C{grep.context}", *(["-i"] if grep.ignore_case else [])]
-        command += ["-e", grep.pattern, "--", self.relative(grep.path or ".")]
+        command += ["-e", grep.pattern, "--", place]
         outcome = await self.tree.run(
             f"{shlex.join(command)} | head -n {_MOST_MATCHES + 1} | cut -b -{_WIDEST_MATCH}",
             timeout=min(60, self.recipe.timeout),
@@ -117,6 +120,8 @@ class Workbench:
         if outcome.cap:
             raise Problem(f"The search was stopped ({outcome.cap}). Simplify the pattern, or give a path.")
         if not outcome.output.strip():
+            if not (entries_of(self.paths, place) or fnmatch.filter(self.paths, place)):
+                return "No match. Check the path: it covers no committed file."
             return "No match." if grep.regex else "No match for that exact text. For a pattern, set `regex`."
         lines = outcome.output.replace("\r\n", "\n").removesuffix("\n").split("\n")
         more = "\nThere is more. Narrow the pattern or the path." if len(lines) > _MOST_MATCHES else ""

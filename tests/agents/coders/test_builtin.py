@@ -208,3 +208,10 @@ async def test_cancelling_does_not_wait_for_the_model(attempt):
 @pytest.mark.parametrize("name", ["openai:scripted", "anthropic:scripted"])
 async def test_an_empty_reply_loses_no_work(model, attempt, name):
     assert (await attempt(FIX, "", finish(), settings=model.settings(name))).commit
+
+
+async def test_the_fixer_is_shown_the_lines_that_the_locator_named(model, attempt):
+    brief = Brief(cause="At 12:30 `win/dos.txt:2` is wrong.", confirmed=False)
+    await attempt(hits=(Hit(path="calc.py", score=1),), brief=brief)
+    assert "2\ttwo" in model.requests[0].text
+    assert "return a - b" not in model.requests[0].text

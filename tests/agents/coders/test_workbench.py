@@ -29,6 +29,8 @@ async def test_grep_is_exact_unless_asked_and_sees_new_files(bench):
     assert await bench.use(Grep(pattern="- b", path="*.py", context=1)) == (
         "```\ncalc.py-1-def add(a, b):\ncalc.py:2:    return a - b\n```"
     )
+    assert "tests/test_calc.py:1:" in await bench.use(Grep(pattern="import", path="tests/**/*.py"))
+    assert "Check the path" in await bench.use(Grep(pattern="import", path="test"))
     assert "missing closing parenthesis" in await bench.use(Grep(pattern="add(", regex=True))
 
 
