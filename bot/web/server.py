@@ -61,7 +61,7 @@ def _listen(address: str) -> socket.socket:
     try:
         listener = socket.create_server((host.strip("[]"), int(port)), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "unknown host"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise Problem(f"Can't listen on {address}: {cause}. Set web.listen to another address.") from None
     # asyncio sets this only on sockets that it made, and without it each answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
