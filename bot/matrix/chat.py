@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -45,6 +46,7 @@ class Chat:
         self.single_account = bots.single
         self.listeners: tuple[Account, ...] = bots.listeners
         self._bots = bots
+        self._started = time.monotonic()
         self._encrypt_rooms = encrypt_rooms
         self._directory = Directory()
         self._rooms = Rooms(bots, self._directory)
@@ -65,7 +67,7 @@ class Chat:
         async def store_news(heard: list[Heard], token: str) -> None:
             await store([one for one in heard if not self._space.concerns(one)], token)
 
-        await Listener(self._bots, account, self._directory, self._rooms.entered).run(since, store_news)
+        await Listener(self._bots, account, self._directory, self._started).run(since, store_news)
 
     async def send(
         self,

@@ -1,12 +1,14 @@
 """Who can read a room: whether it is encrypted, its members, and their devices.
 
 The listeners' syncs say when any of that changes, so the roles that only speak need no sync before they
-send. An answer is remembered only while a listener is watching the room.
+send. An answer is remembered only while a listener is watching the room, and only if it was given to a
+member: an account that was removed is told how the room was then.
 """
 
 from collections.abc import Iterable
 
 from bot.matrix.api import Call, Json, Refused
+from bot.matrix.device import Device
 from bot.matrix.keys import DeviceLists
 
 WATCHED_STATE = ("m.room.member", "m.room.encryption")
@@ -49,23 +51,27 @@ class Directory:
         self._watched.clear()
         self._devices.clear()
 
-    async def is_encrypted(self, call: Call, room: str) -> bool:
+    async def is_encrypted(self, asker: Device, room: str) -> bool:
         if room in self._encrypted:
             return self._encrypted[room]
         before = self._changes
-        encrypted = await read_state(call, room, "m.room.encryption") is not None
-        if encrypted or self._still_holds(room, before):
+        encrypted = await read_state(asker.call, room, "m.room.encryption") is not None
+        if encrypted or (
+            room in self._watched
+            and await membership_of(asker, room, asker.user_id) == "join"
+            and self._still_holds(room, before)
+        ):
             self._encrypted[room] = encrypted
         return encrypted
 
-    async def members(self, call: Call, room: str) -> dict[str, str]:
+    async def members(self, asker: Device, room: str) -> dict[str, str]:
         """The membership of everybody who has one."""
         if room in self._members:
             return self._members[room]
         before = self._changes
-        listed = await call("GET", "rooms", room, "members")
+        listed = await asker.call("GET", "rooms", room, "members")
         members = {event["state_key"]: event["content"]["membership"] for event in listed["chunk"]}
-        if self._still_holds(room, before):
+        if members.get(asker.user_id) == "join" and self._still_holds(room, before):
             self._members[room] = members
         return members
 
@@ -91,6 +97,10 @@ async def query_devices(call: Call, users: list[str]) -> dict[str, Json]:
     listed = await call("POST", "keys", "query", body=request)
     answered = [user for user in users if user.partition(":")[2] not in listed.get("failures", {})]
     return {user: listed.get("device_keys", {}).get(user, {}) for user in answered}
+
+
+async def membership_of(asker: Device, room: str, user: str) -> str | None:
+    return (await read_state(asker.call, room, "m.room.member", user) or {}).get("membership")
 
 
 async def read_state(call: Call, room: str, event_type: str, key: str = "") -> Json | None:

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import logging
 import os
 import re
 import secrets
@@ -26,6 +27,9 @@ from config.value import Value
 SERVER_NAME = "localhost"
 OWNER = "owner"
 LONGEST_START = 120
+RESTART_AFTER = 2
+
+log = logging.getLogger(__name__)
 
 # prctl(PR_SET_PDEATHSIG, SIGKILL); the parent may have died before that took effect.
 _LAUNCH = """
@@ -100,13 +104,13 @@ class SynapseProcess:
     def start(self) -> None:
         self._write_files()
         settings = self._folder / "homeserver.yaml"
-        with self._log.open("wb") as log:
+        with self._log.open("wb") as output:
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-c", _LAUNCH, str(os.getpid()), "-c", settings],
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=output,
+                stderr=output,
                 umask=0o077,
                 start_new_session=True,
             )
@@ -119,12 +123,21 @@ class SynapseProcess:
                         await api.call("GET", "versions", under="/_matrix/client")
                         return
                     await asyncio.sleep(0.02)
-        errors = re.findall(r"(?:Error|Exception)\b.*:\s*(.+)", self._log.read_text(errors="replace"))
-        last = errors[-1] if errors else "it gave no reason"
         raise Problem(
-            f"The embedded homeserver didn't start: {last[:300].rstrip('.')}. Its log is {self._log}. "
+            f"The embedded homeserver didn't start: {self._last_error()}. Its log is {self._log}. "
             "Mend that, or name another homeserver in matrix.homeserver."
         )
+
+    async def keep_running(self) -> None:
+        while True:
+            await asyncio.sleep(RESTART_AFTER)
+            if self._child.poll() is not None:
+                log.warning("The embedded homeserver stopped: %s. Starting it again.", self._last_error())
+                self.start()
+
+    def _last_error(self) -> str:
+        errors = re.findall(r"(?:Error|Exception)\b.*:\s*(.+)", self._log.read_text(errors="replace"))
+        return errors[-1][:300].rstrip(".") if errors else "it gave no reason"
 
     def stop(self) -> None:
         self._child.terminate()
@@ -134,13 +147,13 @@ class SynapseProcess:
         self._child.wait()
 
     def _write_files(self) -> None:
-        logging = {
+        logs = {
             "version": 1,
             "formatters": {"dated": {"format": "%(asctime)s %(name)s %(message)s"}},
             "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "dated"}},
             "root": {"level": "ERROR", "handlers": ["stderr"]},
         }
-        for name, content in ("homeserver.yaml", self._settings), ("logging.yaml", logging):
+        for name, content in ("homeserver.yaml", self._settings), ("logging.yaml", logs):
             write_private(self._folder / name, json.dumps(content, indent=2, ensure_ascii=False))
         if not (self._folder / "signing.key").exists():
             seed = base64.b64encode(secrets.token_bytes(32)).decode().rstrip("=")
@@ -158,7 +171,11 @@ async def embedded_homeserver(home: Home, settings: MatrixSettings) -> AsyncIter
         if not kept.owner_made:
             async with open_api(synapse.url) as api:
                 await _make_owner(api, home, kept)
-        yield describe_embedded(home, settings).but(first_start=not kept.owner_made)
+        keeper = asyncio.create_task(synapse.keep_running())
+        try:
+            yield describe_embedded(home, settings).but(first_start=not kept.owner_made)
+        finally:
+            keeper.cancel()
     finally:
         await asyncio.to_thread(synapse.stop)
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Container
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from bot.matrix.api import Json, Refused, to_json
@@ -13,7 +13,7 @@ from bot.matrix.directory import WATCHED_STATE, Directory, query_devices
 from bot.matrix.events import Heard, Invited, Said, Unreadable
 from bot.matrix.hearing import envelope, hear
 from bot.matrix.keys import ENCRYPTED
-from bot.matrix.timeline import HEARD_TYPES, new_events
+from bot.matrix.timeline import HEARD_TYPES, new_events, recent_events
 from config.accounts import Account
 from config.problem import Problem, Transient
 from config.value import Value
@@ -54,11 +54,11 @@ class _Position(Value):
 
 
 class Listener:
-    def __init__(self, bots: Bots, role: Account, directory: Directory, entered: Container[str]) -> None:
+    def __init__(self, bots: Bots, role: Account, directory: Directory, started: float) -> None:
         self._bots = bots
         self._role = role
         self._directory = directory
-        self._entered = entered
+        self._started = started
         self._give_up_at: dict[str, float] = {}
 
     async def run(self, token: str | None, store: Store) -> None:
@@ -99,12 +99,13 @@ class Listener:
         rooms = news.get("rooms", {})
         events = list(position.waiting)
         for room, section in [*rooms.get("join", {}).items(), *rooms.get("leave", {}).items()]:
-            # At the first sync, all is history but the rooms that this process has just entered.
-            if since or room in self._entered:
-                found = await new_events(
-                    device.call, room, device.user_id, section.get("timeline", {}), since
-                )
-                events += [(room, event) for event in found]
+            timeline = section.get("timeline", {})
+            found = await (
+                new_events(device.call, room, device.user_id, timeline, since)
+                if since
+                else recent_events(device.call, room, timeline, self._started)
+            )
+            events += [(room, event) for event in found]
         heard, waiting = await self._read(device, events)
         for room, section in rooms.get("invite", {}).items():
             heard += self._invitations(room, section, since)
@@ -146,7 +147,7 @@ class Listener:
         if isinstance(heard, Said):
             in_clear = True
             with suppress(Refused):
-                in_clear = await self._directory.is_encrypted(device.call, room)
+                in_clear = await self._directory.is_encrypted(device, room)
             heard = heard.but(in_clear=in_clear)
         return [heard] if heard else []
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from bot.matrix.api import MARKER, Json, Refused
 from bot.matrix.bots import Bots
 from bot.matrix.device import Device
-from bot.matrix.directory import Directory, read_state
+from bot.matrix.directory import Directory, membership_of, read_state
 from bot.matrix.keys import MEGOLM
 from config.accounts import Account
 from config.problem import Problem
@@ -30,7 +30,7 @@ class Rooms:
         self._directory = directory
         self._by_marker: dict[tuple[Account, str], str] = {}
         self._version = ""
-        self.entered: set[str] = set()
+        self._closed: set[str] = set()
 
     async def create(
         self,
@@ -51,7 +51,7 @@ class Rooms:
         room = self._by_marker.get((creator, marker)) or (await self._find(device, marker) if doubt else None)
         if room:
             for user in ranks:
-                if await self._membership(device, room, user) is None:
+                if await membership_of(device, room, user) is None:
                     await self.invite(device, room, user)
         else:
             state = [{"type": "m.room.guest_access", "content": {"guest_access": "forbidden"}}]
@@ -65,7 +65,6 @@ class Rooms:
             }
             room = str((await device.call("POST", "createRoom", body=whole, timeout=180))["room_id"])
         self._by_marker[creator, marker] = room
-        self.entered.add(room)
         return room
 
     async def _power_levels(self, creator: Device, ranks: dict[str, int]) -> Json:
@@ -98,6 +97,8 @@ class Rooms:
 
     async def enter(self, role: Account, room: str) -> None:
         """Joins. Without an invitation, a bot that is inside gives one."""
+        if room in self._closed:
+            raise Problem(f"The room {room} is closed.")
         device = await self._bots.ready(role)
         with suppress(Refused):
             return await self._join(device, room)
@@ -112,7 +113,6 @@ class Rooms:
 
     async def _join(self, device: Device, room: str) -> None:
         await device.call("POST", "join", room, body={})
-        self.entered.add(room)
         self._directory.forget_room(room)
 
     async def leave(self, role: Account, room: str) -> None:
@@ -121,12 +121,12 @@ class Rooms:
             await device.call("POST", "rooms", room, "leave", body={})
 
     async def invite(self, host: Device, room: str, user: str) -> None:
-        if await self._membership(host, room, user) not in _PRESENT:
+        if await membership_of(host, room, user) not in _PRESENT:
             await host.call("POST", "rooms", room, "invite", body={"user_id": user})
             self._directory.forget_room(room)
 
     async def remove(self, host: Device, room: str, user: str, reason: str) -> None:
-        if await self._membership(host, room, user) in _PRESENT:
+        if await membership_of(host, room, user) in _PRESENT:
             await host.call("POST", "rooms", room, "kick", body={"user_id": user, "reason": reason})
             self._directory.forget_room(room)
         # Or they would get their rank back with a later invitation as a guest.
@@ -134,10 +134,8 @@ class Rooms:
         if levels.get("users", {}).pop(user, None) is not None:
             await host.call("PUT", "rooms", room, "state", "m.room.power_levels", "", body=levels)
 
-    async def _membership(self, device: Device, room: str, user: str) -> str | None:
-        return (await read_state(device.call, room, "m.room.member", user) or {}).get("membership")
-
     async def close(self, room: str, reason: str) -> None:
+        self._closed.add(room)
         admin = await self._bots.ready(Account.ADMIN)
         # In a room that a person upgraded, the admin may lack the power to silence it.
         with suppress(Refused):
@@ -148,7 +146,7 @@ class Rooms:
         members: dict[str, str] = {}
         self._directory.forget_room(room)
         with suppress(Refused):
-            members = await self._directory.members(admin.call, room)
+            members = await self._directory.members(admin, room)
         # The admin goes last: while it is inside, a repeat can see who is left.
         for device in reversed(self._bots.devices):
             if members.get(self._bots.user_ids[device.role]) in _PRESENT:

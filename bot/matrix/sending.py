@@ -32,10 +32,12 @@ class Sender:
     async def send(
         self, device: Device, room: str, event_type: str, content: Json, marker: str, file: Attachment | None
     ) -> str:
-        encrypted = await self._directory.is_encrypted(device.call, room)
+        encrypted = await self._directory.is_encrypted(device, room)
         if file:
             if (marker, encrypted) not in self._uploads:
                 self._uploads[marker, encrypted] = await _upload(device, file, encrypted)
+                # The room may have turned encrypted during the upload.
+                return await self.send(device, room, event_type, content, marker, file)
             content = {"body": file.name} | content | self._uploads[marker, encrypted]
         if encrypted:
             relation = {RELATION: content[RELATION]} if RELATION in content else {}
@@ -52,7 +54,7 @@ class Sender:
         return str(sent["event_id"])
 
     async def _encrypt(self, device: Device, room: str, event_type: str, content: Json) -> Json:
-        members = await self._directory.members(device.call, room)
+        members = await self._directory.members(device, room)
         # Bots never act on a bot's text, so they need no key for it.
         readers = [u for u, state in members.items() if state in ("join", "invite") and u not in self._bots]
         device.keys.learn(await self._directory.devices(device.call, room, readers))

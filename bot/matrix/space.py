@@ -7,7 +7,7 @@ from typing import Any
 from bot.matrix.api import Json, Refused
 from bot.matrix.bots import Bots
 from bot.matrix.device import Device
-from bot.matrix.directory import read_state
+from bot.matrix.directory import membership_of
 from bot.matrix.events import Echo, Heard
 from bot.matrix.rooms import Rooms
 from config.accounts import Account
@@ -64,7 +64,7 @@ class Space:
         await self._link(admin, room, {"via": [admin.user_id.partition(":")[2]]})
         for person in people:
             # Someone who left the Space, or declined, isn't asked again.
-            if await read_state(admin.call, self._kept.space, "m.room.member", person) is None:
+            if await membership_of(admin, self._kept.space, person) is None:
                 await self._rooms.invite(admin, self._kept.space, person)
 
     async def take_out(self, room: str) -> None:

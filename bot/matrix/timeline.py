@@ -1,5 +1,7 @@
 """Reads a room's timeline backwards: to close a gap in a sync, or to find one of our own events."""
 
+import math
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -52,40 +54,50 @@ def _changes_to(membership: str, user: str, event: Json) -> bool:
     )
 
 
-async def new_events(call: Call, room: str, user: str, timeline: Json, since: str | None) -> list[Json]:
-    """All that happened after `since`, oldest first. For a room just entered, all since the invitation."""
-    events: list[Json] = timeline.get("events", [])[::-1]
-    start = {"from": timeline["prev_batch"]} if timeline.get("limited") and "prev_batch" in timeline else {}
-
-    def find(membership: str, first: int = 0) -> int | None:
-        return next((i for i in range(first, len(events)) if _changes_to(membership, user, events[i])), None)
-
-    # A room that we have been banned from can't be paged.
-    with suppress(Refused):
-        if start and find("join") is None:
-            async for event in _backwards(call, room, {"types": HEARD_TYPES}, **start, **_until(since)):
-                events.append(event)
-                if _changes_to("join", user, event):
-                    break
-    joined = find("join")
-    if joined is None:
-        return events[::-1]
-    invited = previous_membership(events[joined]) == "invite"
-    if start and (find("invite", joined) is None if invited else True):
-        seen, furthest = (
-            {event["event_id"] for event in events},
-            joined + (FURTHEST_INVITATION if invited else 1),
-        )
+async def _newest_first(call: Call, room: str, timeline: Json, **bounds: str) -> AsyncIterator[Json]:
+    for event in reversed(timeline.get("events", ())):
+        yield event
+    if timeline.get("limited") and "prev_batch" in timeline:
+        # A room that we have been banned from can't be paged.
         with suppress(Refused):
-            async for event in _backwards(call, room, {"types": HEARD_TYPES}, **start):
-                if event["event_id"] not in seen:
-                    events.append(event)
-                    if len(events) > furthest or _changes_to("invite", user, event):
-                        break
-    entered = (find("invite", joined) if invited else None) or joined
-    creation = [event for event in events[entered:] if event["type"] == "m.room.create"]
-    return creation + events[entered::-1]
+            bounds["from"] = timeline["prev_batch"]
+            async for event in _backwards(call, room, {"types": HEARD_TYPES}, **bounds):
+                yield event
 
 
-def _until(since: str | None) -> dict[str, str]:
-    return {"to": since} if since else {}
+async def recent_events(call: Call, room: str, timeline: Json, started: float) -> list[Json]:
+    """What happened after `started`, oldest first. An event's age needs no agreement between clocks."""
+    events = []
+    async for event in _newest_first(call, room, timeline):
+        if event.get("unsigned", {}).get("age", math.inf) > (time.monotonic() - started) * 1000:
+            break
+        events.append(event)
+    return events[::-1]
+
+
+async def new_events(call: Call, room: str, user: str, timeline: Json, since: str) -> list[Json]:
+    """All that happened after `since`, oldest first. In a room just entered, all from the invitation on."""
+    events = []
+    async for event in _newest_first(call, room, timeline, to=since):
+        events.append(event)
+        if _changes_to("join", user, event):
+            events += await _before_joining(call, room, user, timeline, event)
+            break
+    return events[::-1]
+
+
+async def _before_joining(call: Call, room: str, user: str, timeline: Json, join: Json) -> list[Json]:
+    """Newest first: back to the invitation, or the creation of a room that `user` made."""
+    earlier: list[Json] | None = None
+    async for event in _newest_first(call, room, timeline):
+        if earlier is None:
+            earlier = [] if event["event_id"] == join["event_id"] else None
+        elif previous_membership(join) != "invite":
+            return [event] if event["type"] == "m.room.create" else []
+        elif _changes_to("invite", user, event):
+            return earlier
+        elif len(earlier) == FURTHEST_INVITATION:
+            break
+        else:
+            earlier.append(event)
+    return []

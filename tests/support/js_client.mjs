@@ -29,7 +29,13 @@ const shown = new Set();
 function show(event) {
   const [event_id, room, sender, type] = [event.getId(), event.getRoomId(), event.getSender(), event.getType()];
   if (event.status || shown.has(event_id) || sender === session.user_id) return;
-  if (event.isDecryptionFailure()) return tell({ unreadable: event_id, why: event.decryptionFailureReason });
+  if (event.isDecryptionFailure()) {
+    // The library judges a stranger's message before it has fetched their identity, and Element judges
+    // it again at the next reload. This is that second look.
+    const why = event.decryptionFailureReason;
+    if (why === "UNSIGNED_SENDER_DEVICE") setTimeout(() => event.attemptDecryption(crypto), 500);
+    return tell({ unreadable: event_id, why });
+  }
   if (type !== "m.room.message" && type !== "m.reaction") return;
   shown.add(event_id);
   const content = { ...event.getOriginalContent(), "m.relates_to": event.getWireContent()["m.relates_to"] };

@@ -24,7 +24,7 @@ asyncio.run(main())
 """
 
 
-async def test_it_listens_on_loopback_dies_with_its_parent_and_keeps_its_owner(tmp_path):
+async def test_it_listens_on_loopback_dies_with_its_parent_and_comes_back_from_a_crash(tmp_path):
     home, port = Home(tmp_path / "my hôme 🏠"), free_port()
     command = sys.executable, "-c", HOST, home.root, str(port)
     host = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
@@ -38,9 +38,12 @@ async def test_it_listens_on_loopback_dies_with_its_parent_and_keeps_its_owner(t
     assert (first_start, listening) == ("True", [("127.0.0.1", port)])
     async with (
         embedded_homeserver(home, MatrixSettings(port=port)) as again,
-        Person.sign_in(again.url, again.owner.user_id, password),
+        Person.sign_in(again.url, again.owner.user_id, password) as owner,
     ):
         assert not again.first_start
+        (crashing,) = [child for child in psutil.Process().children() if child.cwd() == str(home.homeserver)]
+        crashing.kill()
+        assert (await asyncio.wait_for(owner.client.whoami(), 60)).user_id == again.owner.user_id
     assert home.homeserver.stat().st_mode & 0o077 == 0
     socket.create_server(("127.0.0.1", port)).close()
 

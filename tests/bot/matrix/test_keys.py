@@ -200,3 +200,16 @@ async def test_one_time_keys_are_refilled_after_the_last_is_claimed(synapse, sto
     monkeypatch.setattr(chat, "FIRST_KEY_CHECK", 0)
     async with stopped.running():
         await eventually(claim)
+
+
+async def test_a_kicked_role_does_not_take_the_room_for_what_it_was(synapse, bots, ada):
+    room = await ada.create_room([bots.ids[Account.ADMIN]], encrypted=False)
+    await bots.chat.join(Account.ADMIN, room)
+    await bots.say(Account.LEAD, room, "plain")
+    await ada.client.room_kick(room, bots.ids[Account.LEAD])
+    await ada.client.room_put_state(room, "m.room.power_levels", {"invite": 50})
+    await ada.client.room_put_state(room, "m.room.encryption", {"algorithm": "m.megolm.v1.aes-sha2"})
+    await ada.react(await ada.wait_for(lambda seen: seen.body == "plain"), "👀")
+    await bots.hears(Reacted)
+    await bots.say(Account.LEAD, room, "hush")
+    assert (await ada.wait_for(lambda seen: seen.body == "hush")).encrypted

@@ -87,3 +87,16 @@ async def test_the_bots_start_without_their_homeserver_and_go_on_when_it_is_back
             await ada.wait_for(lambda seen: seen.body == "later")
             await bots.hears(Said, text="while the bots were down")
         assert bots.troubles == []
+
+
+async def test_the_first_sync_hears_what_happened_since_the_start(stopped, ada):
+    async with stopped.running(listen=False) as bots:
+        room = await bots.team_room(ada, marker="the room")
+        await ada.send(room, "!help")
+        stored = asyncio.Queue()
+        listener = asyncio.create_task(
+            bots.chat.listen(Account.ADMIN, None, lambda h, _: stored.put(h), print)
+        )
+        heard = await asyncio.wait_for(stored.get(), 30)
+        listener.cancel()
+    assert [one.type for one in heard] == ["echo", "membership", "said"]
