@@ -34,7 +34,7 @@ async def briefing(
         root=bench.tree.inside,
         scratch=bench.tree.scratch_inside,
         entries=entries_of(bench.paths),
-        gate=bench.recipe.gate,
+        recipe=bench.recipe,
         subjects=[commit.subject for commit in commits],
         guides=guides,
         ranking=render("hits", hits=hits[:_MOST_HITS]),

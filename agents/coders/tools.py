@@ -14,7 +14,7 @@ class Search(Tool):
 
 
 class Grep(Tool):
-    """Lists the lines that match, as path:line:text, in the files as they are now."""
+    """Lists the lines that match, under the path of each file, in the files as they are now."""
 
     name = "grep"
     pattern: str = Field(min_length=1, max_length=2000, description="Exact text, unless `regex` is set.")
@@ -65,6 +65,7 @@ class Run(Tool):
     name = "run"
     command: str = Field(min_length=1, max_length=30_000)
     seconds: int = Field(300, gt=0, description="When to stop it.")
+    bare: bool = Field(False, description="Skip the project's compile step and services, if it has any.")
 
 
 LOOKING = (Search, Grep, Read, Run)

@@ -109,7 +109,7 @@ class Workbench:
         self.channel.progress(f"searching for {one_line(grep.pattern, 60)}")
         # To git, `*` already crosses folders, and `**/` means at least one.
         place = self.relative(grep.path).replace("**/", "*")
-        command = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nI", "--no-color"]
+        command = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nI", "--heading"]
         command += ["-P" if grep.regex else "-F", f"-C{grep.context}", *(["-i"] if grep.ignore_case else [])]
         command += ["-e", grep.pattern, "--", place]
         outcome = await self.tree.run(
@@ -147,7 +147,9 @@ class Workbench:
 
     async def _run(self, run: Run) -> str:
         self.channel.progress(f"running {one_line(run.command, 60)}")
-        outcome = await self.tree.run(run.command, timeout=min(run.seconds, self.recipe.timeout))
+        outcome = await self.tree.run(
+            run.command, timeout=min(run.seconds, self.recipe.timeout), services=not run.bare
+        )
         self.commands_run += 1
         status = (
             f"Stopped at its limit ({outcome.cap})" if outcome.cap else f"Exit status {outcome.exit_code}"

@@ -23,13 +23,13 @@ async def test_search_ranks_files_for_a_description(bench):
 
 async def test_grep_is_exact_unless_asked_and_sees_new_files(bench):
     await bench.use(Write(path="néw.py", text="add(a, '$(id)')\n"))
-    assert await bench.use(Grep(pattern="'$(id)'")) == "```\nnéw.py:1:add(a, '$(id)')\n```"
+    assert await bench.use(Grep(pattern="'$(id)'")) == "```\nnéw.py\n1:add(a, '$(id)')\n```"
     assert "No match" in await bench.use(Grep(pattern=r"add\(\d"))
-    assert "tests/test_calc.py:5:" in await bench.use(Grep(pattern=r"ADD\(\d", regex=True, ignore_case=True))
+    assert "tests/test_calc.py\n5:" in await bench.use(Grep(pattern=r"ADD\(\d", regex=True, ignore_case=True))
     assert await bench.use(Grep(pattern="- b", path="*.py", context=1)) == (
-        "```\ncalc.py-1-def add(a, b):\ncalc.py:2:    return a - b\n```"
+        "```\ncalc.py\n1-def add(a, b):\n2:    return a - b\n```"
     )
-    assert "tests/test_calc.py:1:" in await bench.use(Grep(pattern="import", path="tests/**/*.py"))
+    assert "tests/test_calc.py\n1:" in await bench.use(Grep(pattern="import", path="tests/**/*.py"))
     assert "Check the path" in await bench.use(Grep(pattern="import", path="test"))
     assert "missing closing parenthesis" in await bench.use(Grep(pattern="add(", regex=True))
 
@@ -86,3 +86,11 @@ async def test_a_command_cannot_see_the_models_key(bench, monkeypatch):
 async def test_a_command_that_hangs_is_stopped_with_its_output(bench):
     result = await bench.use(Run(command="echo started; sleep 100", seconds=1))
     assert result == "Stopped at its limit (timeout):\n```\nstarted\n```"
+
+
+async def test_code_that_does_not_compile_can_still_be_looked_at(team, channel):
+    recipe = team.recipe.but(compile="echo broken; false")
+    async with open_workbench(team.workspace, recipe, team.base, channel) as bench:
+        assert "broken" in await bench.use(Run(command="ls"))
+        assert "calc.py" in await bench.use(Run(command="ls", bare=True))
+        assert "calc.py" in await bench.use(Grep(pattern="a - b"))
