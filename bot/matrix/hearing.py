@@ -1,7 +1,9 @@
 """Turns an event, in whichever form a client sent it, into what was heard."""
 
+import html
 import re
 from collections.abc import Container
+from urllib.parse import unquote
 
 from bot.matrix.api import MARKER, Json
 from bot.matrix.events import Echo, Heard, Membership, Reacted, Said, Upgraded
@@ -9,6 +11,11 @@ from bot.matrix.timeline import previous_membership
 from config.accounts import Account
 
 _REPLY_FALLBACK = re.compile(r"\A> (?:\* )?<@[^>\s]+>.*(?:\n>.*)*\n*")
+_PILL = re.compile(
+    r"""<a [^<>]{0,200}?href=["'](?:https://matrix\.to/#/(?:@|%40)|matrix:u/)([^"'?<>\s]{3,800}+)"""
+    r"[^<>]{0,800}>([^<]{1,800})</a>"
+)
+_MOST_PILLS = 20
 _EMOJI_VARIANT = re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]")
 
 
@@ -67,7 +74,20 @@ def _said(about: Json, content: Json) -> Said:
         case {"m.in_reply_to": {"event_id": str(target)}}:
             text = _REPLY_FALLBACK.sub("", text)
             reply_to = None if thread and relation.get("is_falling_back") else _valid(target)
+    match content:
+        case {"formatted_body": str(markup)}:
+            text = _with_ids(text, markup.rpartition("</mx-reply>")[2])
     return Said(**about, text=_valid(text), thread=thread, reply_to=reply_to)
+
+
+def _with_ids(text: str, markup: str) -> str:
+    """A client writes a mentioned person's display name in the text, and their id only in the markup."""
+    done = ""
+    for address, label in _PILL.findall(markup)[:_MOST_PILLS]:
+        name = re.escape(html.unescape(label))
+        if written := re.search(rf"(?<!\S)(?:\[{name}\]\(\S+?\)|{name}(?!\w|:\w))", text):
+            done, text = f"{done}{text[: written.start()]}@{unquote(address)}", text[written.end() :]
+    return done + text
 
 
 def _valid(text: str) -> str:

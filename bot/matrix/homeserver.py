@@ -60,6 +60,7 @@ class Embedded(Value):
     server_name: str
     shared_secret: str = Field(repr=False)
     owner: Login
+    owner_file: Path = Field(description="Holds the owner's password.")
     first_start: bool
 
 
@@ -188,12 +189,17 @@ def describe_embedded(home: Home, settings: MatrixSettings) -> Embedded:
         server_name=SERVER_NAME,
         shared_secret=kept.shared_secret,
         owner=Login(user_id=f"@{OWNER}:{SERVER_NAME}", password=kept.owner_password),
+        owner_file=_secrets_file(home),
         first_start=False,
     )
 
 
+def _secrets_file(home: Home) -> Path:
+    return home.homeserver / "secrets.json"
+
+
 def _secrets(home: Home) -> _Secrets:
-    path = home.homeserver / "secrets.json"
+    path = _secrets_file(home)
     if not path.exists():
         write_private(path, _Secrets().model_dump_json())
     return _Secrets.model_validate_json(path.read_bytes())
@@ -203,7 +209,7 @@ async def _make_owner(api: Api, home: Home, kept: _Secrets) -> None:
     with suppress(NameTaken):
         session = await register_with_secret(api, OWNER, kept.owner_password, kept.shared_secret)
         await api.call("POST", "logout", token=session.access_token, body={})
-    write_private(home.homeserver / "secrets.json", kept.but(owner_made=True).model_dump_json())
+    write_private(_secrets_file(home), kept.but(owner_made=True).model_dump_json())
 
 
 async def _require_free(port: int) -> None:

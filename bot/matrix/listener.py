@@ -65,19 +65,20 @@ class Listener:
         position = _Position(user=self._bots.user_ids[self._role])
         if token and (stored := _Position.model_validate_json(token)).user == position.user:
             position = stored
-        failures = 0
+        failures, answered = 0, False
         try:
             while True:
                 try:
-                    heard, reached = await self._turn(position, patient=not failures)
+                    heard, reached = await self._turn(position, patient=answered and not failures)
                 except Problem as problem:
                     self._directory.stop_watching()
                     await self._pause(problem, failures)
                     failures += 1
                     continue
-                if heard or reached != position:
+                # The first call tells the caller that the homeserver answers.
+                if heard or reached != position or not answered:
                     await store(heard, reached.model_dump_json())
-                position, failures = reached, 0
+                position, failures, answered = reached, 0, True
         finally:
             self._directory.stop_watching()
 

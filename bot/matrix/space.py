@@ -19,7 +19,7 @@ _MARKER = "space"
 
 class _Kept(Value):
     space: str = ""
-    unfiled: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    unfiled: dict[str, tuple[str, ...]] = {}
     filed: frozenset[str] = frozenset()
 
 

@@ -56,7 +56,9 @@ client.on(sdk.ClientEvent.Sync, () => {
 });
 
 const started = new Promise((resolve) => client.once(sdk.ClientEvent.Sync, resolve));
-await client.startClient({ initialSyncLimit: 100 });
+const filter = new sdk.Filter(session.user_id);
+filter.setTimelineLimit(100);
+await client.startClient({ filter });
 await started;
 await crypto.bootstrapCrossSigning({ authUploadDeviceSigningKeys: (upload) => upload(proof) });
 

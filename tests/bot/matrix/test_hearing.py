@@ -91,3 +91,19 @@ ANYTHING = st.recursive(WORDS, lambda inner: st.dictionaries(NAMES, inner), max_
 def test_whatever_a_client_sends_can_be_stored(type, body, relation, new):
     event = heard({"msgtype": "m.text", "body": body, "m.relates_to": relation, "m.new_content": new}, type)
     assert event is None or event.model_validate_json(event.model_dump_json()) == event
+
+
+@pytest.mark.parametrize(
+    ("body", "link", "label"),
+    [
+        ("!allow Bob & Co member", "https://matrix.to/#/@bob:x.org", "Bob &amp; Co"),
+        ("!allow allow member", "https://matrix.to/#/%40bob%3Ax.org?via=x.org", "allow"),
+        ("!allow [Bob](https://matrix.to/#/@bob:x.org) member", "https://matrix.to/#/@bob:x.org", "Bob"),
+        ("!allow @bob:x.org member", "https://matrix.to/#/@bob:x.org", "@bob"),
+        ("!allow Bob member", "matrix:u/bob:x.org", "Bob"),
+    ],
+)
+def test_a_mention_becomes_the_matrix_id(body, link, label):
+    quoted = '<mx-reply><a href="https://matrix.to/#/@eve:x.org">member</a></mx-reply>'
+    markup = f'{quoted}!allow <a href="{link}">{label}</a> member'
+    assert said(body, formatted_body=markup).text == "!allow @bob:x.org member"
