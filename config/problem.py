@@ -1,5 +1,7 @@
 """Failures that a person can act on."""
 
+import logging
+import secrets
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -14,6 +16,17 @@ class Transient(Problem):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+def as_problem(error: Exception) -> Problem:
+    """A fault of ours is logged whole, and shown as a reference to that entry."""
+    if isinstance(error, Problem):
+        return error
+    reference = secrets.token_hex(4)
+    logging.getLogger("patchroom").error("fault %s", reference, exc_info=error)
+    if isinstance(error, OSError) and error.strerror:
+        return Problem(f"The machine reported: {error.strerror}. Look for {reference} in patchroom.log.")
+    return Problem(f"Patchroom hit a fault of its own. Look for {reference} in patchroom.log, and report it.")
 
 
 def did_you_mean(word: str, choices: Iterable[str], prefix: str = "") -> str:

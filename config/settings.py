@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field, SecretStr
@@ -13,6 +14,7 @@ from config.github import GitHubSettings, WebSettings
 from config.home import Home
 from config.matrix import MatrixSettings, UserId
 from config.model import ModelSettings
+from config.private_file import write_private
 
 _SECRET_VARIABLE = re.compile(r"(API_KEY|TOKEN|SECRET|PASSWORD|ACCESS_KEY)$")
 
@@ -51,3 +53,9 @@ def _secrets_in(value: object) -> Iterator[str]:
 def load_settings(home: Home) -> Settings:
     settings = read_document(home.settings, Settings, os.environ) if home.settings.exists() else Settings()
     return settings.but(model=os.environ.get("PATCHROOM_MODEL") or settings.model)
+
+
+def write_first_settings(home: Home) -> None:
+    if not home.settings.exists():
+        first = Path(__file__).parent / "templates" / home.settings.name
+        write_private(home.settings, first.read_text(encoding="utf-8"))

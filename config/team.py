@@ -1,6 +1,6 @@
 """A team's settings: what a template presets and `!set` changes."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -20,3 +20,7 @@ class TeamSettings(Build):
     @property
     def build(self) -> Build:
         return Build.model_construct(**{name: getattr(self, name) for name in Build.model_fields})
+
+    def shown(self) -> dict[str, Any]:
+        """For the evidence, which leaves the team. The values in `env` may be passwords."""
+        return self.model_dump(mode="json") | {"env": sorted(self.env)}

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -36,17 +36,26 @@ class Tx:
         row = self.execute(query, arguments).fetchone()
         return row[0] if row else None
 
-    @contextmanager
-    def attempt(self) -> Iterator[None]:
-        """An exception undoes the writes made inside the block, and keeps the transaction."""
+    def attempt(self, work: Callable[[], object]) -> Exception | None:
+        """Undoes the work's writes if it raises, and returns the exception. The transaction goes on."""
+        failure = None
         self.execute("SAVEPOINT attempt")
         try:
-            yield
-        except Exception:
+            work()
+        except Exception as error:
             self.execute("ROLLBACK TO attempt")
-            raise
-        finally:
-            self.execute("RELEASE attempt")
+            failure = error
+        self.execute("RELEASE attempt")
+        return failure
+
+
+class Watch(asyncio.Event):
+    async def changed(self, until: int | None = None) -> None:
+        """Returns after a commit that came since the last return, or at the given time."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None if until is None else (until + 1 - now()) / 1000):
+                await self.wait()
+        self.clear()
 
 
 class Database:
@@ -64,7 +73,7 @@ class Database:
         self._reader.execute("PRAGMA query_only = ON")
         self._writing = ThreadPoolExecutor(1, "write")
         self._reading = ThreadPoolExecutor(1, "read")
-        self._watchers: dict[asyncio.Event, frozenset[str]] = {}
+        self._watchers: dict[Watch, frozenset[str]] = {}
 
     async def write(self, work: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         loop = asyncio.get_running_loop()
@@ -89,9 +98,8 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(self._reading, transact)
 
     @contextmanager
-    def watch(self, *tables: str) -> Iterator[asyncio.Event]:
-        """An event that each commit to one of the tables sets. Clear it before reading."""
-        changed = asyncio.Event()
+    def watch(self, *tables: str) -> Iterator[Watch]:
+        changed = Watch()
         self._watchers[changed] = frozenset(tables)
         try:
             yield changed

@@ -1,4 +1,4 @@
-"""Small named values: sync tokens, and the installation's id."""
+"""Small named values: sync tokens, the installation's id, and where an answer is owed."""
 
 from storage.database import Tx
 
@@ -10,3 +10,11 @@ def get(tx: Tx, name: str) -> str | None:
 
 def put(tx: Tx, name: str, value: str) -> None:
     tx.execute("REPLACE INTO marks VALUES (?, ?)", (name, value))
+
+
+def take(tx: Tx, name: str) -> str:
+    value = get(tx, name)
+    if value is None:
+        raise KeyError(name)
+    tx.execute("DELETE FROM marks WHERE name = ?", (name,))
+    return value

@@ -63,6 +63,10 @@ def withdraw(tx: Tx, lane: str) -> int | None:
     return due
 
 
+def remove(tx: Tx, letter: Letter) -> None:
+    _table.delete(tx, "id = ?", letter.id)
+
+
 def waiting_for(tx: Tx, place: str) -> list[Letter]:
     return _table.select(tx, "state = 'waiting' AND place = ? ORDER BY lane, id", place)
 

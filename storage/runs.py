@@ -104,3 +104,13 @@ def turnable(tx: Tx) -> list[Turnable]:
         " AND state IN ('dispatched', 'running', 'verifying') AND (wait IS NULL OR wake_at IS NOT NULL)"
     )
     return [Turnable(*row) for row in rows]
+
+
+def count_live(tx: Tx, team: int) -> int:
+    return int(tx.value("SELECT count(*) FROM runs WHERE team = ? AND ended_at IS NULL", team))
+
+
+def waits(tx: Tx, team: int) -> dict[str, WaitsFor]:
+    """By card."""
+    query = "SELECT card, wait FROM runs WHERE team = ? AND ended_at IS NULL AND wait IS NOT NULL ORDER BY id"
+    return {card: WaitsFor(wait) for card, wait in tx.execute(query, (team,))}

@@ -55,3 +55,12 @@ def names(tx: Tx) -> dict[int, str]:
     """Of the teams that are not closed, in alphabetical order."""
     rows = tx.execute("SELECT id, name FROM teams WHERE state != 'closed' ORDER BY name")
     return {row["id"]: row["name"] for row in rows}
+
+
+def open_ids(tx: Tx) -> list[int]:
+    return [row[0] for row in tx.execute("SELECT id FROM teams WHERE state = 'open'")]
+
+
+def remove(tx: Tx, id: int) -> None:
+    """Only for a team that never opened, and so has no cards."""
+    _table.delete(tx, "id = ? AND state = 'opening'", id)

@@ -1,0 +1,1 @@
+"""Asking people, and deciding what their answers amount to."""

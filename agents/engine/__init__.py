@@ -1,0 +1,1 @@
+"""Walks each run through its team's graph, one transaction a step."""

@@ -1,0 +1,40 @@
+"""The closing check of a run's chain and quality gates, and its summary."""
+
+from agents.approval.requests import approvers
+from agents.engine import transitions
+from agents.facts import Facts
+from agents.messages.post import say
+from agents.messages.runs import BundleFile, Summary
+from agents.record.export import export_bundle, file_name
+from agents.record.signing import Signer
+from config.accounts import Account
+from config.problem import Problem
+from storage import approvals
+from storage.approvals import Action, ApprovalState
+from storage.database import Tx
+from storage.runs import Run
+
+
+def close(tx: Tx, run: Run, signer: Signer) -> None:
+    gates = export_bundle(tx, run, signer).quality_gates
+    if failed := ", ".join(name for name, result in gates.items() if result == "failed"):
+        reason = f"The run's record fails its closing check ({failed}). Read it with !proof {run.card}."
+        transitions.block(tx, run, Problem(reason))
+        return
+    run = transitions.succeed(tx, run)
+    bundle, facts = export_bundle(tx, run, signer), Facts.of(run)
+    used = (a for a in approvals.of_run(tx, run.id) if a.state is ApprovalState.CONSUMED)
+    summary = Summary(
+        card=run.card,
+        merged=facts.merged,
+        target=facts.base.branch if facts.base else "",
+        approvers=next((approvers(tx, a) for a in used if a.action is Action.MERGE), ()),
+        records=bundle.integrity.records,
+        head=bundle.integrity.head,
+        signer=signer.public_key,
+        file=file_name(run.card),
+    )
+    say(tx, run, Account.ARCHIVIST, summary)
+    say(
+        tx, run, Account.ARCHIVIST, BundleFile(name=summary.file, mime="application/json", text=bundle.text())
+    )

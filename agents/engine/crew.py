@@ -1,0 +1,31 @@
+"""What steps and errands work with."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from agents.jobs.pool import Pool
+from agents.record.signing import Signer
+from config.problem import Transient
+from config.settings import Settings
+from storage.database import Database, Tx, now
+
+Effect = Callable[[Tx], object]
+
+MOST_RETRIES = 8
+
+
+@dataclass(frozen=True)
+class Crew:
+    db: Database
+    pool: Pool
+    settings: Settings
+    signer: Signer
+    # A team's merges go one at a time.
+    merge_locks: dict[int, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+
+
+def retry_at(trouble: Transient, retries: int) -> int:
+    """Doubles from a second, so `MOST_RETRIES` spans about four minutes, unless the other side asks more."""
+    return now() + int(1000 * max(2**retries, min(trouble.retry_after or 0, 3600)))

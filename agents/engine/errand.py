@@ -1,0 +1,56 @@
+"""A team's background work outside any run. It is stored first, so a restart takes it up again."""
+
+from typing import ClassVar
+
+from agents.engine.crew import MOST_RETRIES, Crew, Effect, retry_at
+from agents.messages.post import Address, post
+from agents.messages.rooms import Notice
+from config.problem import Problem, Transient, as_problem
+from config.value import Tagged
+from storage import errands, teams
+from storage.database import Tx, now
+from storage.errands import StoredErrand
+from storage.teams import Team
+
+
+class Errand(Tagged):
+    retries: ClassVar[int] = MOST_RETRIES
+
+    reply_to: Address
+
+    def send(self, tx: Tx, team: Team) -> None:
+        payload = self.model_dump(mode="json")
+        errands.add(tx, StoredErrand(team=team.id, type=type(self).__name__, payload=payload))
+
+    async def run(self, crew: Crew, team: Team) -> Effect:
+        """Does the outside work, which may be done twice. The effect commits once."""
+        raise NotImplementedError
+
+    def fail(self, tx: Tx, team: Team, problem: Problem) -> None:
+        post(tx, self.reply_to, Notice(text=str(problem)))
+
+
+async def run_errand(crew: Crew, id: int) -> None:
+    stored = await crew.db.read(errands.find, id)
+    if stored is None or stored.wake_at > now():
+        return
+    errand = Errand.named(stored.type).model_validate(stored.payload)
+    team = await crew.db.read(teams.get, stored.team)
+
+    def finish(tx: Tx, effect: Effect) -> None:
+        if errands.find(tx, id):
+            errands.remove(tx, id)
+            effect(tx)
+
+    def retry(tx: Tx, trouble: Transient) -> None:
+        if errands.find(tx, id):
+            errands.update(tx, id, retries=stored.retries + 1, wake_at=retry_at(trouble, stored.retries))
+
+    try:
+        await crew.db.write(finish, await errand.run(crew, team))
+    except Exception as error:
+        problem = as_problem(error)
+        if isinstance(problem, Transient) and stored.retries < errand.retries:
+            await crew.db.write(retry, problem)
+        else:
+            await crew.db.write(finish, lambda tx: errand.fail(tx, team, problem))

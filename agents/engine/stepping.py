@@ -1,0 +1,84 @@
+"""Takes one run one step further."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from agents.engine import closing, transitions
+from agents.engine.crew import MOST_RETRIES, Crew, retry_at
+from agents.engine.turn import Done, Drop, Overtaken, Turn, Wait
+from agents.messages.post import say
+from agents.messages.runs import Retrying
+from agents.roles import approval, archivist, delivery, fixer, lead, locator, merge, verifier
+from config.graph import Member
+from config.problem import Problem, Transient, as_problem
+from storage import runs
+from storage.cards import Lane
+from storage.database import Tx
+from storage.runs import Run, RunState, WaitsFor
+
+ROLES: dict[Member, Callable[[Turn], Awaitable[Done]]] = {
+    Member.LEAD: lead.work,
+    Member.LOCATOR: locator.work,
+    Member.FIXER: fixer.work,
+    Member.VERIFIER: verifier.work,
+    Member.DELIVERY: delivery.work,
+    Member.APPROVAL: approval.work,
+    Member.MERGE: merge.work,
+    Member.ARCHIVIST: archivist.work,
+}
+
+# A short hiccup is not worth a message.
+_RETRIES_IN_SILENCE = 3
+
+
+async def take_step(crew: Crew, id: int, version: int) -> None:
+    def unmoved(tx: Tx) -> Run:
+        if (run := runs.get(tx, id)).version != version:
+            raise Overtaken
+        return run
+
+    with suppress(Overtaken):
+        try:
+            if turn := await crew.db.write(lambda tx: _open(tx, crew, unmoved(tx))):
+                await crew.db.write(_end, turn, await _work(turn))
+        except Overtaken:
+            raise
+        except Exception as error:
+            problem = as_problem(error)
+            await crew.db.write(lambda tx: transitions.block(tx, unmoved(tx), problem))
+
+
+def _open(tx: Tx, crew: Crew, run: Run) -> Turn | None:
+    if run.state is RunState.DISPATCHED:
+        transitions.begin(tx, run, run.member)
+    elif run.state is RunState.VERIFYING:
+        closing.close(tx, run, crew.signer)
+    else:
+        return Turn(tx, crew, run)
+    return None
+
+
+async def _work(turn: Turn) -> Done | Wait | Drop | Problem:
+    try:
+        return await ROLES[turn.step.member](turn)
+    except (Wait, Drop, Problem) as ending:
+        return ending
+
+
+def _end(tx: Tx, turn: Turn, ending: Done | Wait | Drop | Problem) -> None:
+    match ending:
+        case Done():
+            transitions.advance(tx, turn.flush(tx), turn.step, ending)
+        case Wait():
+            transitions.wait(tx, turn.flush(tx), ending.what, ending.until)
+        case Drop():
+            lane = Lane.DONE if ending.merged_elsewhere else Lane.CANCELLED
+            transitions.cancel(tx, turn.flush(tx), turn.account, ending.reason, lane)
+        case Transient() if turn.run.retries < MOST_RETRIES:
+            # What the turn held back is dropped: it starts again, and its finished jobs are remembered.
+            run = turn.current(tx)
+            if run.retries == _RETRIES_IN_SILENCE:
+                say(tx, run, turn.account, Retrying(reason=str(ending)))
+            transitions.wait(tx, run, WaitsFor.RETRY, retry_at(ending, run.retries), run.retries + 1)
+        case Problem():
+            transitions.block(tx, turn.flush(tx), ending)

@@ -1,0 +1,192 @@
+"""A member's turn: what a role can see and do, and the ways in which it can end."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from agents.coders.tasks import Request
+from agents.engine import live_card
+from agents.engine.crew import Crew, Effect
+from agents.facts import Facts, Patch
+from agents.jobs.channel import Remark, Usage
+from agents.jobs.job import Giving, result_type
+from agents.jobs.pool import Line
+from agents.jobs.repository import Base
+from agents.messages.post import Message, say
+from agents.messages.runs import Handoff
+from agents.proof.results import Proof
+from config.accounts import Account
+from config.graph import Member
+from config.problem import Problem
+from storage import cards, evidence, runs, steps, teams
+from storage.database import Tx
+from storage.runs import Run, WaitsFor
+
+R = TypeVar("R")
+
+SENT_BACK = "sent_back"
+
+
+@dataclass(frozen=True)
+class Done:
+    handoff: Handoff | None = None
+    outcome: str = "done"
+
+
+@dataclass
+class Wait(Exception):
+    """The step stays open and holds nothing. Its role is called again from the top when the wait ends."""
+
+    what: WaitsFor
+    until: int | None = None
+
+
+@dataclass
+class Drop(Exception):
+    """There is nothing to do, so the run ends without blocking."""
+
+    reason: str
+    merged_elsewhere: bool = False
+
+
+class Stuck(Problem):
+    """Blocks the card, like any `Problem`, and shows the output behind it."""
+
+    def __init__(self, reason: str, output: str = "", *, needs_gate: bool = False) -> None:
+        super().__init__(reason)
+        self.output = output
+        self.needs_gate = needs_gate
+
+
+class Overtaken(Exception):
+    """The run moved on, say by a cancel, while the step was working."""
+
+
+def account_of(member: Member | None) -> Account:
+    """The lead also delivers, asks for approval and merges."""
+    return Account.__members__.get(member.name, Account.LEAD) if member else Account.ARCHIVIST
+
+
+def remarks_in(tx: Tx, run: int) -> tuple[Remark, ...]:
+    records = evidence.of_kind(tx, evidence.run_chain(run), "remark")
+    return tuple(Remark(person=record.actor, text=record.payload["text"]) for record in records)
+
+
+class Turn:
+    """What a role learns, records and says is held back, and commits with the end of its turn."""
+
+    def __init__(self, tx: Tx, crew: Crew, run: Run) -> None:
+        step = steps.open_in(tx, run.id)
+        assert step, "a running run has an open step"
+        self.crew = crew
+        self.run = run
+        self.step = step
+        self.account = account_of(step.member)
+        self.team = teams.get(tx, run.team)
+        self.card = cards.get(tx, run.card)
+        self.facts = Facts.of(run)
+        self.remarks = remarks_in(tx, run.id)
+        self.effects: list[Effect] = []
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.crew.settings.model)
+
+    @property
+    def base(self) -> Base:
+        assert self.facts.base, "every graph starts with the lead"
+        return self.facts.base
+
+    @property
+    def patch(self) -> Patch:
+        return self._needed(self.facts.patch, "a patch")
+
+    @property
+    def proof(self) -> Proof:
+        return self._needed(self.facts.proof, "a verdict")
+
+    @property
+    def request(self) -> Request:
+        facts, details = self.facts, self.card.details
+        parts = (details.text, facts.spec, facts.red and f"The gate fails:\n{facts.red.output}")
+        text = "\n\n".join(dict.fromkeys(part for part in parts if part))
+        return Request(title=self.card.title, text=text, accept=facts.accept, remarks=self.remarks)
+
+    def learn(self, **facts: Any) -> None:
+        self.facts = self.facts.but(**facts)
+
+    def record(self, kind: str, payload: object) -> None:
+        self.then(lambda tx: self.record_now(tx, kind, payload))
+
+    def record_now(self, tx: Tx, kind: str, payload: object) -> None:
+        evidence.for_run(tx, self.run.id, self.account, kind, payload, self.step.id)
+
+    def say(self, message: Message) -> None:
+        self.then(lambda tx: say(tx, runs.get(tx, self.run.id), self.account, message))
+
+    def then(self, effect: Effect) -> None:
+        self.effects.append(effect)
+
+    def current(self, tx: Tx) -> Run:
+        run = runs.get(tx, self.run.id)
+        if run.version != self.run.version:
+            raise Overtaken
+        return run
+
+    def flush(self, tx: Tx) -> Run:
+        """Commits what was held back, unless the run has moved on."""
+        self.current(tx)
+        for effect in self.effects:
+            effect(tx)
+        return runs.annotate(tx, self.run.id, facts=self.facts)
+
+    async def commit(self, effect: Effect = lambda tx: None) -> None:
+        """Commits in mid-turn: an intent, before the outside act that it announces."""
+        await self.crew.db.write(lambda tx: (self.flush(tx), effect(tx)))
+        self.effects.clear()
+
+    async def job(self, job: Giving[R]) -> R:
+        db, pool = self.crew.db, self.crew.pool
+        if not job.heavy:
+            return await pool.run(self.team, job)
+        value = f"{type(job).__name__}{job.model_dump_json()}"
+        id = f"{self.step.id}-{hashlib.sha256(value.encode()).hexdigest()[:16]}"
+        shape = result_type(type(job))
+        result: R
+        if stored := await db.write(steps.claim_job, self.step.id, id):
+            result = shape.validate_json(stored)
+        else:
+            result = await pool.run(self.team, job, _Line(self))
+            await db.write(steps.finish_job, id, shape.dump_json(result).decode())
+        return result
+
+    def _needed(self, fact: R | None, what: str) -> R:
+        if fact is None:
+            raise Problem(f"The team's blueprint reaches {self.step.member} without {what}. Mend its routes.")
+        return fact
+
+
+class _Line(Line):
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._db = turn.crew.db
+
+    async def progress(self, doing: str) -> None:
+        await self._db.write(lambda tx: live_card.show_progress(tx, self._turn.current(tx), doing))
+
+    async def spent(self, usage: Usage) -> None:
+        def add(tx: Tx) -> None:
+            run = runs.get(tx, self._turn.run.id)
+            runs.annotate(tx, run.id, usage=Usage(**run.usage) + usage)
+
+        await self._db.write(add)
+
+    async def steer(self, tell: Callable[[Remark], None]) -> None:
+        told = len(self._turn.remarks)
+        with self._db.watch("evidence:remark") as watch:
+            while True:
+                for remark in (await self._db.read(remarks_in, self._turn.run.id))[told:]:
+                    tell(remark)
+                    told += 1
+                await watch.changed()

@@ -1,0 +1,148 @@
+"""Runs jobs in a worker process, which starts when it is needed and is let go when long idle."""
+
+import asyncio
+import itertools
+import socket
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from agents.jobs.channel import Remark, Usage
+from agents.jobs.job import Giving, result_type
+from agents.jobs.slots import Slots
+from agents.jobs.wire import Wire
+from config.home import Home
+from config.problem import Problem, Transient
+from config.settings import Settings
+from storage.teams import Team
+
+R = TypeVar("R")
+
+_IDLE_SECONDS = 900
+_LIGHT_JOBS_AT_ONCE = 16
+
+
+class Line:
+    """The engine's end of a job's channel. This one ignores what it is told."""
+
+    async def progress(self, doing: str) -> None:
+        pass
+
+    async def spent(self, usage: Usage) -> None:
+        pass
+
+    async def steer(self, tell: Callable[[Remark], None]) -> None:
+        """Runs beside the job, and is cancelled when the job ends."""
+
+
+class Pool:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self._settings = settings
+        self._slots = {True: Slots(settings.jobs_at_once), False: Slots(_LIGHT_JOBS_AT_ONCE)}
+        self._worker: _Worker | None = None
+        self._starting = asyncio.Lock()
+
+    async def run(self, team: Team, job: Giving[R], line: Line | None = None) -> R:
+        line = line or Line()
+        async with self._slots[job.heavy].take(team.id):
+            worker = await self._running_worker()
+            with worker.open(team, job) as (tell, receive):
+                steering = asyncio.create_task(line.steer(tell))
+                try:
+                    result: R = result_type(type(job)).validate_python(await _follow(receive, line))
+                    return result
+                finally:
+                    steering.cancel()
+
+    async def close(self) -> None:
+        if self._worker:
+            await self._worker.stop()
+
+    async def _running_worker(self) -> "_Worker":
+        async with self._starting:
+            if not self._worker or self._worker.gone:
+                self._worker = await _Worker.start(self._home, self._settings)
+            return self._worker
+
+
+async def _follow(receive: Callable[[], Awaitable[dict[str, Any]]], line: Line) -> object:
+    while True:
+        match await receive():
+            case {"progress": doing}:
+                await line.progress(doing)
+            case {"spent": usage}:
+                await line.spent(Usage(**usage))
+            case {"result": result}:
+                return result
+            case {"problem": text, "retry_after": retry_after}:
+                raise Transient(text, retry_after)
+            case {"problem": text}:
+                raise Problem(text)
+
+
+class _Worker:
+    def __init__(self, process: asyncio.subprocess.Process, wire: Wire) -> None:
+        self.gone = False
+        self._process = process
+        self._wire = wire
+        self._ids = itertools.count()
+        self._replies: dict[int, asyncio.Queue[dict[str, Any]]] = {}
+        self._idle: asyncio.TimerHandle | None = None
+        self._listening = asyncio.create_task(self._listen())
+
+    @classmethod
+    async def start(cls, home: Home, settings: Settings) -> "_Worker":
+        ours, theirs = socket.socketpair()
+        with theirs, home.log.open("ab") as log:
+            # -P keeps the current folder, which may hold a `config` of its own, off the import path.
+            command = (sys.executable, "-P", "-m", "agents.jobs.worker")
+            process = await asyncio.create_subprocess_exec(
+                *command, stdin=theirs.fileno(), stdout=log, stderr=log, start_new_session=True
+            )
+        wire = await Wire.over(ours)
+        wire.send(home=home.root, settings=settings.model_dump())
+        return cls(process, wire)
+
+    @contextmanager
+    def open(
+        self, team: Team, job: Giving[object]
+    ) -> Iterator[tuple[Callable[[Remark], None], Callable[[], Awaitable[dict[str, Any]]]]]:
+        id = next(self._ids)
+        replies = self._replies[id] = asyncio.Queue()
+        if self._idle:
+            self._idle.cancel()
+        source = {"kind": team.source_kind, "location": team.source}
+        name = f"{type(job).__module__}:{type(job).__name__}"
+        self._wire.send(id=id, start=name, job=job, team=team.id, source=source)
+        try:
+            yield (lambda remark: self._wire.send(id=id, remark=remark)), replies.get
+        finally:
+            self._wire.send(id=id, cancel=True)
+            del self._replies[id]
+            if not self._replies:
+                self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._let_go)
+
+    async def stop(self) -> None:
+        self._let_go()
+        await self._listening
+
+    def _let_go(self) -> None:
+        self.gone = True
+        self._wire.close()
+
+    async def _listen(self) -> None:
+        try:
+            async for line in self._wire.lines():
+                if replies := self._replies.get(line["id"]):
+                    replies.put_nowait(line)
+        finally:
+            self._let_go()
+            for replies in self._replies.values():
+                replies.put_nowait({"problem": "The worker stopped. See patchroom.log.", "retry_after": 0})
+        try:
+            await asyncio.wait_for(self._process.wait(), 5)
+        except TimeoutError:
+            self._process.kill()
+            await self._process.wait()

@@ -1,0 +1,1 @@
+"""Proof bundles, runbooks and the decision log."""

@@ -1,0 +1,103 @@
+"""The verifier runs the proof in a clean tree, and sends back what fails it or games it."""
+
+from agents.approval import requests
+from agents.engine.turn import Done, Stuck, Turn
+from agents.facts import Method
+from agents.jobs.gates import Prove
+from agents.jobs.models import WriteAcceptanceTests
+from agents.jobs.repository import SetupChanges
+from agents.messages.approvals import SetupRequest
+from agents.messages.runs import Verified
+from agents.proof.results import Proof, Verdict
+from agents.roles.asking import ask
+from agents.roles.fixer import coder_has_attempts
+from agents.roles.patches import combined, send_back
+from storage.approvals import Action, ApprovalState
+
+
+async def work(turn: Turn) -> Done:
+    head = await combined(turn)
+    if isinstance(head, Done):
+        return head
+    if revise := await _clear_setup(turn, head):
+        return revise
+    await _write_own_tests(turn)
+    proof = await _prove(turn, head)
+    # Its own tests were written blind and may be wrong. They get one say, and then they are dropped.
+    dropped = proof.only_acceptance_failed and not _raise_doubt(turn, "acceptance")
+    if dropped:
+        turn.learn(acceptance={})
+        proof = await _prove(turn, head)
+    verified = Verified(proof=proof, dropped_own_tests=dropped)
+    match proof.verdict:
+        case Verdict.BLOCKED:
+            raise Stuck(proof.reason, proof.output, needs_gate=True)
+        case Verdict.FAILED:
+            return send_back(turn, proof.reason, proof.output, verified)
+        case Verdict.SUSPECT if _raise_doubt(turn, "suspect"):
+            findings = "\n".join(f"{f.path}:{f.line}: {f.text}" for f in proof.findings if f.suspect)
+            return send_back(turn, proof.reason, findings, verified)
+        case Verdict.SUSPECT | Verdict.PASSED | Verdict.PROVEN:
+            return Done(verified)
+
+
+async def _clear_setup(turn: Turn, head: str) -> Done | None:
+    """Set-up has a network, so it runs on changed inputs only after a person has seen them."""
+    base, patch, card = turn.base, turn.patch, turn.card
+    inputs = await turn.job(SetupChanges(recipe=base.recipe, base=base.commit, head=head))
+    seen = turn.facts.setup_approved
+    if not inputs or (seen and not await turn.job(SetupChanges(recipe=base.recipe, base=seen, head=head))):
+        return None
+    request = SetupRequest(
+        card=card.id, title=card.title, patch=patch, inputs=tuple(inputs), setup=base.recipe.setup
+    )
+    if revise := await ask(turn, Action.SETUP, request):
+        return revise
+    turn.learn(setup_approved=head)
+    await turn.commit(
+        lambda tx: requests.settle(
+            tx,
+            requests.require(tx, turn.run, Action.SETUP, base.branch, patch.commit),
+            ApprovalState.CONSUMED,
+            turn.account,
+        )
+    )
+    return None
+
+
+async def _write_own_tests(turn: Turn) -> None:
+    facts, base = turn.facts, turn.base
+    if turn.has_model and facts.accept and facts.acceptance is None and turn.patch.method is Method.CODER:
+        tests = await turn.job(
+            WriteAcceptanceTests(request=turn.request, recipe=base.recipe, base=base.commit)
+        )
+        turn.learn(acceptance=tests)
+        turn.record("claim", {"about": "acceptance", "tests": tests})
+
+
+async def _prove(turn: Turn, head: str) -> Proof:
+    facts, base = turn.facts, turn.base
+    job = Prove(
+        recipe=base.recipe,
+        base=base.commit,
+        head=head,
+        must_fix=facts.breakage.tests,
+        must_be_green=bool(facts.red) and not facts.breakage.tests,
+        acceptance=facts.acceptance or {},
+    )
+    proof = await turn.job(job)
+    turn.learn(proof=proof)
+    turn.record("verdict", proof)
+    return proof
+
+
+def _raise_doubt(turn: Turn, doubt: str) -> bool:
+    """Whether the coder gets a chance to answer this doubt. It gets one."""
+    if (
+        doubt in turn.facts.doubts_raised
+        or turn.patch.method is not Method.CODER
+        or not coder_has_attempts(turn)
+    ):
+        return False
+    turn.learn(doubts_raised=(*turn.facts.doubts_raised, doubt))
+    return True

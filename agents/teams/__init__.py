@@ -1,0 +1,1 @@
+"""A team's life: spin-up, settings, people and teardown."""

@@ -1,0 +1,67 @@
+"""Runs a team's gate on its base branch, and says what it found."""
+
+import asyncio
+
+from agents import board
+from agents.engine.crew import Crew, Effect
+from agents.engine.errand import Errand
+from agents.facts import Facts
+from agents.jobs.gates import RunGate
+from agents.jobs.models import Preload
+from agents.jobs.repository import Base, FetchBase
+from agents.jobs.search import Index
+from agents.messages.post import post
+from agents.messages.teams import GateQuestion, Surveyed
+from agents.proof.results import GateRun
+from config.problem import Problem
+from config.value import Value
+from storage import cards, evidence, runs, teams
+from storage.database import Tx
+from storage.teams import Team
+
+
+class Findings(Value):
+    base: Base
+    gate: GateRun
+
+
+class Survey(Errand):
+    person: str
+
+    async def run(self, crew: Crew, team: Team) -> Effect:
+        settings = team.settings
+        base = await crew.pool.run(team, FetchBase(branch=settings.base, build=settings.build))
+        gate = await crew.pool.run(team, RunGate(recipe=base.recipe, commit=base.commit, fresh=True))
+        # These only make the first request quicker. Whatever is wrong with them is reported then.
+        warming = (crew.pool.run(team, job) for job in (Preload(), Index(commit=base.commit)))
+        await asyncio.gather(*warming, return_exceptions=True)
+        return lambda tx: self._report(tx, team, Findings(base=base, gate=gate), bool(crew.settings.model))
+
+    def fail(self, tx: Tx, team: Team, problem: Problem) -> None:
+        self._ask(tx, team, team.settings.gate, str(problem), "")
+
+    def _report(self, tx: Tx, team: Team, findings: Findings, has_model: bool) -> None:
+        recipe, gate = findings.base.recipe, findings.gate
+        teams.update(tx, team.id, survey=findings)
+        evidence.for_team(tx, team.id, self.reply_to.account, "gate", {"command": recipe.gate, **dict(gate)})
+        if gate.state == "blocked":
+            self._ask(tx, team, recipe.gate, gate.reason, gate.output)
+            return
+        surveyed = Surveyed(
+            team=team.name,
+            branch=findings.base.branch,
+            gate=recipe.gate,
+            detected_from=recipe.detected.get("gate", ""),
+            result=gate,
+            has_model=has_model,
+        )
+        post(tx, self.reply_to, surveyed)
+        for card in reversed(cards.blocked(tx, team.id)):
+            if Facts.of(runs.latest(tx, card.id)).needs_gate:
+                board.retry(tx, card, self.person)
+
+    def _ask(self, tx: Tx, team: Team, gate: str, reason: str, output: str) -> None:
+        question = GateQuestion(
+            people=(self.person,), team=team.name, gate=gate, reason=reason, output=output
+        )
+        post(tx, self.reply_to, question)

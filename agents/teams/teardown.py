@@ -1,0 +1,70 @@
+"""Closes a team. Its evidence, runbooks and decisions stay, and its repository is not touched."""
+
+from agents import board
+from agents.approval import requests
+from agents.engine.crew import Crew, Effect
+from agents.engine.errand import Errand
+from agents.jobs.repository import Dismantle
+from agents.messages.approvals import TeardownRequest
+from agents.messages.post import Address, in_room, post
+from agents.messages.rooms import CloseRoom, Notice, direct
+from agents.messages.teams import TornDown
+from config.accounts import Account
+from config.problem import Problem
+from storage import approvals, cards, errands, evidence, runs, teams
+from storage.approvals import Action, ApprovalState
+from storage.cards import Lane
+from storage.database import Tx
+from storage.teams import Team, TeamState
+
+
+def tear_down(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
+    """Asks first if work is live."""
+    board.require_open(team)
+    live = tuple(run.card for run in runs.live(tx, team.id))
+    if not live:
+        begin(tx, team, person, reply_to)
+        return
+    _void_requests(tx, team, person)
+    request = TeardownRequest(team=team.name, cards=live)
+    requests.ask(
+        tx, team, None, reply_to, request, action=Action.TEARDOWN, requester=person, target=team.name
+    )
+
+
+def begin(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
+    for lane in (Lane.BACKLOG, Lane.READY, Lane.IN_PROGRESS, Lane.IN_REVIEW):
+        for card in cards.newest_in(tx, team.id, lane):
+            board.cancel(tx, card, person, f"{person} tore the team down.")
+    _void_requests(tx, team, person)
+    errands.drop(tx, team.id)
+    TearDown(reply_to=reply_to, person=person).send(tx, teams.update(tx, team.id, state=TeamState.CLOSING))
+
+
+def _void_requests(tx: Tx, team: Team, person: str) -> None:
+    for approval in approvals.pending(tx, team.id):
+        if approval.action is Action.TEARDOWN or not runs.count_live(tx, team.id):
+            requests.settle(tx, approval, ApprovalState.VOID, person)
+
+
+class TearDown(Errand):
+    person: str
+
+    async def run(self, crew: Crew, team: Team) -> Effect:
+        saved = await crew.pool.run(team, Dismantle(save_as=f"{team.name}-{team.id}.bundle"))
+        return lambda tx: self._close(tx, team, saved)
+
+    def fail(self, tx: Tx, team: Team, problem: Problem) -> None:
+        teams.update(tx, team.id, state=TeamState.OPEN)
+        post(
+            tx, self.reply_to, Notice(text=f"{team.name} is still here. {problem} Then send !teardown again.")
+        )
+
+    def _close(self, tx: Tx, team: Team, saved: str | None) -> None:
+        teams.update(tx, team.id, state=TeamState.CLOSED)
+        evidence.for_team(tx, team.id, self.person, "teardown", {"saved": saved})
+        room = in_room(team.id, Account.ADMIN)
+        farewell = TornDown(team=team.name, source=team.source, saved=saved)
+        post(tx, direct(tx, self.person) if self.reply_to.place == room.place else self.reply_to, farewell)
+        post(tx, room, farewell)
+        post(tx, room, CloseRoom())

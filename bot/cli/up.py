@@ -1,0 +1,58 @@
+"""`patchroom up`."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from bot.cli.options import HomeOption, home_at
+from config.home import Home
+
+_SLOW_START = 10
+
+
+def up(home: HomeOption = None) -> None:
+    """Run the bots, until Ctrl-C or SIGTERM."""
+    until_stopped(_serve(home_at(home)))
+
+
+def until_stopped(main: Coroutine[Any, Any, None]) -> None:
+    """The first signal cancels it. Later ones are ignored, so that it can put things away."""
+
+    async def guarded() -> None:
+        task = asyncio.create_task(main)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+        with suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(guarded())
+
+
+async def _serve(home: Home) -> None:
+    from bot.running import running
+    from config.accounts import Account
+    from config.settings import load_settings, write_first_settings
+
+    write_first_settings(home)
+    settings = load_settings(home)
+    async with running(home, settings) as patchroom:
+        print(f"Settings: {home.settings}\nModel: {settings.model or 'none'}")
+        print(f"Proofs are signed with the key {patchroom.public_key}")
+        if embedded := patchroom.embedded:
+            # Only once on the screen, because a service's output is kept in logs.
+            kept = f"is owner_password in {embedded.owner_file}"
+            print("Sign in with any Matrix client on this machine, and accept the manager's invitation:")
+            print(f"  homeserver  {embedded.url}\n  user        {embedded.owner.user_id}")
+            print(f"  password    {embedded.owner.password if embedded.first_start else kept}")
+        try:
+            await asyncio.wait_for(patchroom.ready(), _SLOW_START)
+        except TimeoutError:
+            print("The homeserver isn't answering. Still trying; `patchroom doctor` can say why.", flush=True)
+            await patchroom.ready()
+        print(
+            f"ready: {patchroom.bots[Account.MANAGER]} takes orders from {', '.join(patchroom.owners)}",
+            flush=True,
+        )
+        await asyncio.Future()

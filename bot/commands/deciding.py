@@ -1,0 +1,107 @@
+"""Commands that answer a request for approval."""
+
+from agents.approval import requests, rules, voting
+from agents.facts import Facts
+from agents.teams import people
+from bot.commands.declaration import Call, Reply, Rest, command
+from bot.commands.replies import MOST_SHOWN, Pending, PendingList, Voted
+from config.problem import Problem
+from storage import approvals, cards, outbox, runs, teams
+from storage.approvals import Action, Approval, Choice, Vote
+from storage.cards import Card
+from storage.database import Tx, now
+from storage.grants import Rank
+
+_GROUP = "Deciding"
+
+
+@command(_GROUP, Rank.MAINTAINER)
+def approve(call: Call, card: Card | None, anyway: str = "") -> Reply:
+    """Approves a request, as 👍 or ✅ on it does.
+
+    As a reply to the request, or in its thread, it needs no `!`. Only `approve anyway` merges a suspect
+    change.
+    """
+    if anyway.lower().rstrip(".!") not in ("", "anyway"):
+        raise Problem("Nothing was approved. Write just approve, or approve anyway, with no other words.")
+    return _vote(call, card, Choice.APPROVE_ANYWAY if anyway else Choice.APPROVE, "")
+
+
+@command(_GROUP, Rank.MAINTAINER)
+def reject(call: Call, card: Card | None, why: Rest = "") -> Reply:
+    """Rejects a request and ends its run, as 👎 or ❌ on it does."""
+    return _vote(call, card, Choice.REJECT, why)
+
+
+@command(_GROUP, Rank.MAINTAINER)
+def revise(call: Call, card: Card | None, what: Rest) -> Reply:
+    """Sends the patch back to the coder, with what to change."""
+    return _vote(call, card, Choice.REVISE, what)
+
+
+@command(_GROUP, Rank.GUEST)
+def approvals_(call: Call) -> Reply:
+    """Lists the requests that wait for you."""
+    tx = call.tx
+    mine = [
+        a
+        for a in approvals.pending(tx, call.team.id if call.team else None)
+        if _waits_for(tx, a, call.person)
+    ]
+    return PendingList(pending=tuple(describe(tx, a) for a in mine[:MOST_SHOWN]), total=len(mine))
+
+
+def describe(tx: Tx, approval: Approval) -> Pending:
+    run = runs.get(tx, approval.run) if approval.run else None
+    proof = Facts.of(run).proof if run and approval.action is Action.MERGE else None
+    letter = outbox.marked(tx, requests.marker_of(approval.id))
+    return Pending(
+        subject=requests.subject(tx, approval),
+        title=cards.get(tx, run.card).title if run else "",
+        action=approval.action,
+        commit=approval.sha,
+        verdict=proof.verdict if proof else None,
+        seconds_left=(approval.expires_at - now()) // 1000,
+        room=letter.room if letter else None,
+        event=letter.event if letter else None,
+    )
+
+
+def _waits_for(tx: Tx, approval: Approval, person: str) -> bool:
+    rank, settings = people.rank_of(tx, person, approval.team), teams.get(tx, approval.team).settings
+    return rules.may_approve(approval, person, rank, settings) and person not in requests.approvers(
+        tx, approval
+    )
+
+
+def _vote(call: Call, card: Card | None, choice: Choice, note: str) -> Reply:
+    approval = _meant(call, card)
+    vote = Vote(
+        approval=approval.id,
+        person=call.person,
+        choice=choice,
+        note=call.tx.redactor.text(note),
+        event=call.event,
+        encrypted=call.encrypted,
+        at=now(),
+    )
+    decided = voting.cast(call.tx, vote, call.reply_to, bool(call.installation.settings.model))
+    # In the thread, what happens next is the answer.
+    return Voted(subject=card.id) if decided and card and card != call.card else None
+
+
+def _meant(call: Call, card: Card | None) -> Approval:
+    """A merge is never guessed at: it takes a reply, its thread or its card's name."""
+    tx = call.tx
+    if call.approval and card == call.card:
+        return approvals.get(tx, call.approval)
+    if card:
+        run = call.run if call.run and card == call.card else runs.latest(tx, card.id).id
+        if asked := approvals.of_run(tx, run):
+            return asked[-1]
+        raise Problem(f"{card.id} has no request for approval. !status {card.id} says where it stands.")
+    letters = {a.id: outbox.marked(tx, requests.marker_of(a.id)) for a in approvals.pending(tx) if not a.run}
+    here = [id for id, letter in letters.items() if letter and letter.place == call.reply_to.place]
+    if len(here) == 1:
+        return approvals.get(tx, here[0])
+    raise Problem("Say which request: reply to it, or name its card. !approvals lists what waits for you.")

@@ -1,0 +1,133 @@
+"""How a command is declared. Its function's signature is its grammar.
+
+Positional parameters are read in order, by their type. Keyword-only ones are `name=value` options,
+or bare flags where they are `bool`. Parsing, help and the reference page all derive from this.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Annotated, Any, TypeVar
+
+from agents.messages.post import Address, Message
+from agents.record.signing import Signer
+from config.home import Home
+from config.problem import Problem, did_you_mean
+from config.settings import Settings
+from storage.cards import Card
+from storage.database import Tx
+from storage.grants import Rank
+from storage.teams import Team
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# The rest of the message, as it was typed.
+Rest = Annotated[str, "rest"]
+# The room's team, whose name is never read there, because the text after it could start with that word.
+Here = Annotated[Team, "here"]
+
+Reply = Message | tuple[Message, ...] | None
+
+
+@dataclass(frozen=True)
+class Installation:
+    home: Home
+    settings: Settings
+    signer: Signer
+
+
+@dataclass(frozen=True)
+class Call:
+    """Who is speaking, and where: in a team's room, in a card's thread, in reply to a request."""
+
+    tx: Tx
+    installation: Installation
+    person: str
+    event: str
+    encrypted: bool
+    reply_to: Address
+    team: Team | None = None
+    card: Card | None = None
+    run: int | None = None
+    approval: int | None = None
+
+
+class Reads(Enum):
+    TEAM = auto()
+    HERE = auto()
+    CARD = auto()
+    WORD = auto()
+    REST = auto()
+    OPTION = auto()
+    FLAG = auto()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    reads: Reads
+    optional: bool
+
+    @property
+    def usage(self) -> str:
+        shown = {Reads.OPTION: f'{self.name}="…"', Reads.FLAG: self.name}.get(self.reads, self.name.upper())
+        return f"[{shown}]" if self.optional or self.reads is Reads.HERE else shown
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    group: str
+    rank: Rank
+    summary: str
+    detail: str
+    parameters: tuple[Parameter, ...]
+    run: Callable[..., Reply]
+
+    @property
+    def usage(self) -> str:
+        return " ".join([f"!{self.name}", *(parameter.usage for parameter in self.parameters)])
+
+
+DECLARED: dict[str, Command] = {}
+
+_POSITIONAL: dict[object, Reads] = {
+    Team: Reads.TEAM,
+    Team | None: Reads.TEAM,
+    Here: Reads.HERE,
+    Card: Reads.CARD,
+    Card | None: Reads.CARD,
+    str: Reads.WORD,
+    Rest: Reads.REST,
+}
+
+
+def command(group: str, rank: Rank) -> Callable[[F], F]:
+    """The docstring's first paragraph is the summary in `!help`, and the rest is for `!help COMMAND`."""
+
+    def declare(function: F) -> F:
+        summary, _, detail = (inspect.getdoc(function) or "").partition("\n\n")
+        _, *parameters = inspect.signature(function).parameters.values()
+        name = function.__name__.rstrip("_")
+        read = tuple(map(_parameter, parameters))
+        DECLARED[name] = Command(name, group, rank, summary, " ".join(detail.split()), read, function)
+        return function
+
+    return declare
+
+
+def declared(name: str) -> Command:
+    if name not in DECLARED:
+        hint = did_you_mean(name, DECLARED, "!")
+        raise Problem(f"There is no command !{name[:60]}.{hint} !help lists them all.")
+    return DECLARED[name]
+
+
+def _parameter(given: inspect.Parameter) -> Parameter:
+    if given.kind is given.KEYWORD_ONLY:
+        reads = Reads.FLAG if given.annotation is bool else Reads.OPTION
+    else:
+        reads = _POSITIONAL[given.annotation]
+    optional = given.default is not given.empty or given.annotation in (Team | None, Card | None)
+    return Parameter(given.name, reads, optional)

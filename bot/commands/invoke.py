@@ -1,0 +1,100 @@
+"""Reads a command's arguments, checks the speaker's rights, and runs it."""
+
+import re
+
+from agents.teams import people
+from bot.commands import access, deciding, guide, portfolio, record, tuning, work  # noqa: F401
+from bot.commands.declaration import Call, Command, Parameter, Reads, Reply, declared
+from bot.commands.words import Words
+from config.problem import Problem, did_you_mean
+from storage import cards, teams
+from storage.cards import Card
+from storage.grants import Rank
+from storage.teams import Team
+
+
+def invoke(call: Call, name: str, typed: str) -> Reply:
+    command = declared(name)
+    act = f"use !{name}"
+    people.require(call.tx, call.person, call.team.id if call.team else None, command.rank, act)
+    arguments = read_arguments(call, command, Words(typed))
+    for value in arguments.values():
+        if isinstance(value, Team | Card):
+            people.require(
+                call.tx, call.person, value.team if isinstance(value, Card) else value.id, command.rank, act
+            )
+    return command.run(call, **arguments)
+
+
+def read_arguments(call: Call, command: Command, words: Words) -> dict[str, object]:
+    arguments: dict[str, object] = {}
+    for parameter in command.parameters:
+        match parameter.reads:
+            case Reads.TEAM | Reads.HERE:
+                arguments[parameter.name] = _team(call, command, parameter, words)
+            case Reads.CARD:
+                arguments[parameter.name] = _card(call, command, parameter, words)
+            case Reads.WORD | Reads.REST if words:
+                arguments[parameter.name] = words.take() if parameter.reads is Reads.WORD else words.rest()
+            case Reads.WORD | Reads.REST if not parameter.optional:
+                raise _missing(command, parameter)
+    named = {p.name: p.reads for p in command.parameters if p.reads in (Reads.OPTION, Reads.FLAG)}
+    while words:
+        key, equals, value = words.take().partition("=")
+        if named.get(key.lower()) is not (Reads.OPTION if equals else Reads.FLAG):
+            hint = did_you_mean(key, named) or (" Put quotes around a value with spaces." if named else "")
+            raise Problem(f"I didn't expect “{key[:60]}”.{hint} Write: {command.usage}")
+        arguments[key.lower()] = value if equals else True
+    return arguments
+
+
+def _team(call: Call, command: Command, parameter: Parameter, words: Words) -> Team | None:
+    if call.team and parameter.reads is Reads.HERE:
+        return call.team
+    word = words.peek()
+    named = teams.named(call.tx, word)
+    if named and people.rank_of(call.tx, call.person, named.id) is not Rank.STRANGER:
+        _require_this_room(call, named.name, word)
+        words.take()
+        return named
+    if call.team or (parameter.optional and not (word and parameter is command.parameters[-1])):
+        return call.team
+    visible = people.visible_teams(call.tx, call.person)
+    if len(visible) == 1 and (parameter.reads is Reads.HERE or not word) and command.rank < Rank.OWNER:
+        return teams.get(call.tx, next(iter(visible)))
+    if not visible:
+        raise Problem("There is no team yet. An owner starts one with: !spinup NAME REPO")
+    hint = did_you_mean(word, visible.values()) or " !teams lists them."
+    raise Problem(
+        f"Name a team first{f', and “{word[:60]}” is none' if word else ''}: {command.usage}.{hint}"
+    )
+
+
+def _card(call: Call, command: Command, parameter: Parameter, words: Words) -> Card | None:
+    word = re.sub("[‐‑–—]", "-", words.peek())
+    last = parameter is command.parameters[-1]
+    if call.team and re.fullmatch(r"#?\d+", word) and (last or not call.card):
+        word = f"{call.team.name}-{word.lstrip('#')}"
+    card = cards.find(call.tx, word)
+    if card and people.rank_of(call.tx, call.person, card.team) is not Rank.STRANGER:
+        _require_this_room(call, card.prefix, word)
+        words.take()
+        return card
+    prefix, _, number = word.rpartition("-")
+    if word and (last or (number.isdigit() and (not call.card or teams.named(call.tx, prefix)))):
+        raise Problem(f"There is no card {word[:60]}. !board lists a team's cards.")
+    if call.card or parameter.optional:
+        return call.card
+    raise _missing(command, parameter)
+
+
+def _require_this_room(call: Call, team: str, word: str) -> None:
+    if call.team and call.team.name != team:
+        raise Problem(
+            f"This is the room of {call.team.name}, and “{word}” names the team {team}. Send that to the "
+            f"manager, or in that team's room. If it is meant for this team, put {call.team.name} before it."
+        )
+
+
+def _missing(command: Command, parameter: Parameter) -> Problem:
+    return Problem(f"{parameter.name.upper()} is missing. Write: {command.usage}")

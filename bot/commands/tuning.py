@@ -1,0 +1,116 @@
+"""Commands that show and change a team's settings."""
+
+import re
+
+from pydantic import ByteSize
+
+from agents.teams import tuning
+from agents.teams.survey import Findings
+from bot.commands.declaration import Call, Here, Reply, Rest, command
+from bot.commands.replies import Setting, SettingChanged, SettingList
+from bot.commands.words import Words, as_shell, unquoted
+from config.build import Service
+from config.problem import Problem, did_you_mean
+from config.team import TeamSettings
+from config.units import show_duration
+from storage import grants, teams
+from storage.grants import Rank
+from storage.teams import Team
+
+_GROUP = "People and set-up"
+_DURATIONS = ("timeout", "expiry")
+
+
+@command(_GROUP, Rank.MEMBER)
+def settings(call: Call, team: Team) -> Reply:
+    """Shows the settings in force, where each came from, and who has which right."""
+    shown = tuple(_in_force(team, key) for key in TeamSettings.model_fields)
+    people = tuple(grants.on_team(call.tx, team.id))
+    return SettingList(team=team.name, source=team.source, settings=shown, people=people)
+
+
+@command(_GROUP, Rank.MAINTAINER)
+def set_(call: Call, team: Here, key: str, value: Rest = "") -> Reply:
+    """Changes a team's setting, and tries the gate again if that concerns it.
+
+    The value `default` undoes a change. `!set env NAME=value` adds a variable, and `NAME=` removes it.
+    `!set services NAME "COMMAND" "READY"` adds a service, and `NAME none` removes it.
+    """
+    key, _, glued = key.partition("=")
+    key, value = key.lower().replace("-", "_").rstrip(":"), f"{glued} {value}".strip()
+    key = "services" if key == "service" else key
+    if key not in TeamSettings.model_fields:
+        raise Problem(
+            f"There is no setting {key}.{did_you_mean(key, TeamSettings.model_fields)} See !settings."
+        )
+    if not value:
+        raise Problem(f"VALUE is missing. To undo a change, write: !set {key} default")
+    chosen = None if unquoted(value).lower() in ("default", "") else _read(team, key, value)
+    trying = tuning.change(call.tx, team, key, chosen, call.person, call.installation.settings, call.reply_to)
+    return SettingChanged(setting=_in_force(teams.get(call.tx, team.id).but(survey=None), key), trying=trying)
+
+
+def _read(team: Team, key: str, value: str) -> object:
+    match key:
+        case "gate" | "base":
+            return unquoted(value)
+        case "setup":
+            return "none" if unquoted(value).lower() == "none" else unquoted(value)
+        case "env":
+            return _with_variables(team.settings.env, Words(value))
+        case "services":
+            return _with_service(team.settings.services, Words(as_shell(value)))
+        case "egress" | "credentials":
+            return re.findall(r"[^\s,\[\]\"']+", as_shell(value))
+    return unquoted(value).lower()
+
+
+def _with_variables(env: dict[str, str], words: Words) -> dict[str, str]:
+    while words:
+        name, equals, value = words.take().partition("=")
+        if not equals:
+            raise Problem('Write each variable as NAME=value, with quotes if it has spaces: NAME="a b"')
+        env = env | {name: value}
+    return {name: value for name, value in env.items() if value}
+
+
+def _with_service(services: dict[str, Service], words: Words) -> dict[str, object]:
+    parts = []
+    while words:
+        parts.append(words.take())
+    others: dict[str, object] = {name: service for name, service in services.items() if name != parts[0]}
+    match parts:
+        case [_, none] if none.lower() == "none":
+            return others
+        case [name, start, ready]:
+            return others | {name: {"command": start, "ready": ready}}
+    raise Problem('Write a name and two quoted commands: !set services cache "redis-server" "redis-cli ping"')
+
+
+def _in_force(team: Team, key: str) -> Setting:
+    value = getattr(team.settings, key)
+    origin = "set by a person" if key in team.choices else "template" if key in team.presets else "default"
+    if not value and team.survey:
+        base = Findings.model_validate(team.survey).base
+        if key == "base":
+            value, origin = base.branch, "the repository's default branch"
+        elif key in base.recipe.detected:
+            value, origin = getattr(base.recipe, key), f"detected from {base.recipe.detected[key]}"
+    return Setting(
+        key=key, value=show_duration(value) if key in _DURATIONS else _written(value), origin=origin
+    )
+
+
+def _written(value: object) -> str:
+    match value:
+        case bool():
+            return "on" if value else "off"
+        case ByteSize():
+            return value.human_readable(decimal=True).replace(".0", "")
+        case Service():
+            return f'"{value.command}" "{value.ready}"'
+        case dict():
+            return ", ".join(f"{name}={_written(inner)}" for name, inner in value.items())
+        case tuple():
+            return ", ".join(value)
+    return str(value)

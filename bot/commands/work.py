@@ -1,0 +1,147 @@
+"""Commands that start work, stop it, and show how it stands."""
+
+from agents import board as cards_board
+from agents.engine.live_card import standing
+from agents.facts import Facts
+from agents.messages.post import File, live_card_marker, preview_of
+from agents.teams.lookups import LookUpCode
+from agents.teams.survey import Findings
+from bot.commands.declaration import Call, Here, Reply, Rest, command
+from bot.commands.replies import Board, Cancelled, CardLine, LogPreview, PatchPreview, Started, Status
+from config.problem import Problem
+from storage import cards, evidence, outbox, rooms, runs, steps
+from storage.cards import Card, Details, Kind, Lane
+from storage.grants import Rank
+from storage.runs import Run
+from storage.teams import Team
+
+_GROUP = "Work"
+_CARDS_A_LANE = {Lane.DONE: 5, Lane.CANCELLED: 0}
+_MOST_A_LANE = 15
+_LOG_PREVIEW = 3000
+
+
+def started(call: Call, run: Run) -> Reply:
+    """In the team's room, the run's live card is the answer."""
+    if call.team and not call.card:
+        return None
+    room = rooms.room_of(call.tx, rooms.of_team(run.team))
+    return Started(card=run.card, title=cards.get(call.tx, run.card).title, room=room)
+
+
+@command(_GROUP, Rank.MEMBER)
+def fix(call: Call, team: Here, text: Rest = "") -> Reply:
+    """Fixes what the text describes. With no text, makes a red gate green."""
+    kind, title = (Kind.FIX, text.splitlines()[0]) if text else (Kind.REPAIR, "Make the gate green")
+    return started(call, cards_board.open_card(call.tx, team, kind, title, Details(text=text), call.person))
+
+
+@command(_GROUP, Rank.MEMBER)
+def check(call: Call, team: Here, branch: str) -> Reply:
+    """Proves a person's branch, and offers it for merging.
+
+    In the thread of a blocked card, the branch becomes that card's change.
+    """
+    if call.card and call.card.blocked:
+        return started(call, cards_board.check_for(call.tx, call.card, branch, call.person))
+    run = cards_board.open_card(
+        call.tx, team, Kind.CHECK, f"Branch {branch}", Details(branch=branch), call.person
+    )
+    return started(call, run)
+
+
+@command(_GROUP, Rank.MEMBER)
+def locate(call: Call, team: Here, text: Rest) -> Reply:
+    """Ranks the files that a report is likeliest to be about. It uses no model."""
+    cards_board.require_open(team)
+    LookUpCode(reply_to=call.reply_to, text=text).send(call.tx, team)
+    return None
+
+
+@command(_GROUP, Rank.GUEST)
+def board(call: Call, team: Team) -> Reply:
+    """Shows a team's cards by lane."""
+    waits = runs.waits(call.tx, team.id)
+    lanes = {
+        lane: tuple(
+            CardLine(id=card.id, title=card.title, note="blocked" if card.blocked else waits.get(card.id, ""))
+            for card in cards.newest_in(call.tx, team.id, lane, _CARDS_A_LANE.get(lane, _MOST_A_LANE))
+        )
+        for lane in Lane
+    }
+    return Board(team=team.name, counts=cards.lane_counts(call.tx, team.id).get(team.id, {}), lanes=lanes)
+
+
+@command(_GROUP, Rank.GUEST)
+def status(call: Call, card: Card) -> Reply:
+    """Shows where a card stands, and what comes next."""
+    run = runs.latest(call.tx, card.id)
+    facts, root = Facts.of(run), outbox.marked(call.tx, live_card_marker(run.id))
+    return Status(
+        standing=standing(call.tx, run),
+        lane=card.lane,
+        blocked=card.blocked,
+        steps=tuple(steps.of_run(call.tx, run.id)),
+        patch=facts.patch,
+        verdict=facts.proof.verdict if facts.proof else None,
+        verdict_reason=facts.proof.reason if facts.proof else "",
+        merged=facts.merged,
+        room=root.room if root else None,
+        thread=root.event if root else None,
+    )
+
+
+@command(_GROUP, Rank.GUEST)
+def patch(call: Call, card: Card) -> Reply:
+    """Shows a card's diff, and attaches it for `git apply`."""
+    run = runs.latest(call.tx, card.id)
+    facts, record = Facts.of(run), evidence.last(call.tx, evidence.run_chain(run.id), "patch")
+    if not (facts.patch and record):
+        raise Problem(f"{card.id} has no patch. !status {card.id} says where it stands.")
+    diff = record.payload["diff"]
+    preview = PatchPreview(
+        card=card.id,
+        patch=facts.patch,
+        branch="" if facts.merged else facts.branch or card.details.branch,
+        diff=preview_of(diff),
+        diff_is_whole=preview_of(diff) == diff,
+        file_is_whole=record.payload["whole"],
+    )
+    return preview, File(name=f"{card.id}.patch", mime="text/x-diff", text=diff)
+
+
+@command(_GROUP, Rank.GUEST)
+def log(call: Call, card: Card | None) -> Reply:
+    """Shows a card's last failing output. With no card, that of the team's own last gate run."""
+    if card:
+        records = evidence.whole(call.tx, evidence.run_chain(runs.latest(call.tx, card.id).id))
+        subject, outputs = card.id, [record.payload.get("output") for record in records]
+    elif call.team:
+        survey = Findings.model_validate(call.team.survey) if call.team.survey else None
+        subject, outputs = call.team.name, [survey and call.tx.redactor.text(survey.gate.output)]
+    else:
+        raise Problem("CARD is missing. Write: !log CARD")
+    output = next(filter(None, reversed(outputs)), None)
+    if not isinstance(output, str):
+        raise Problem(f"Nothing has failed for {subject}, so there is no output to show.")
+    preview = LogPreview(subject=subject, tail=output[-_LOG_PREVIEW:], whole=len(output) <= _LOG_PREVIEW)
+    return (
+        preview if preview.whole else (preview, File(name=f"{subject}.log", mime="text/plain", text=output))
+    )
+
+
+@command(_GROUP, Rank.MEMBER)
+def cancel(call: Call, card: Card) -> Reply:
+    """Stops a card's run, and every process of it."""
+    said_in_thread = call.card == card and not runs.latest(call.tx, card.id).ended_at
+    cards_board.cancel(call.tx, card, call.person, f"{call.person} cancelled it.")
+    return None if said_in_thread else Cancelled(card=card.id)
+
+
+@command(_GROUP, Rank.MEMBER)
+def retry(call: Call, card: Card) -> Reply:
+    """Starts a new run for a blocked or cancelled card, from what was found.
+
+    After a request for approval has expired, it asks again without redoing the work.
+    """
+    return started(call, cards_board.retry(call.tx, card, call.person))

@@ -1,0 +1,99 @@
+"""Sends the outbox: in order within a lane, the most urgent lane first, and within each account's limits."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Hashable
+
+from agents.messages.post import Message, Priority
+from agents.messages.rooms import RoomAct
+from bot.conversation import receipts
+from bot.conversation.parcels import Parcel, address, deliver
+from bot.matrix.chat import Chat
+from config.problem import Transient, as_problem
+from storage import outbox
+from storage.database import Database, Tx, now
+from storage.outbox import Letter
+
+_LONGEST_BACKOFF = 15_000
+# After a 429, progress edits leave the account's next few events to messages that matter.
+_PROGRESS_YIELDS = 20_000
+
+
+class Dispatcher:
+    def __init__(self, db: Database, chat: Chat) -> None:
+        self._db = db
+        self._chat = chat
+        # Lanes and senders that have a letter under way, and those that must rest until a time.
+        self._busy: set[Hashable] = set()
+        self._resting: dict[Hashable, int] = {}
+        self._failures: Counter[str] = Counter()
+        self._doubted: set[str] = set()
+
+    async def run(self) -> None:
+        prefix = await self._db.read(receipts.installation)
+        # The first letter of any lane may have gone out just before the last process died.
+        self._doubted = {head.marker for head in await self._db.read(outbox.heads)}
+        with self._db.watch("outbox") as watch:
+            async with asyncio.TaskGroup() as group:
+                while True:
+                    self._resting = {key: until for key, until in self._resting.items() if until > now()}
+                    parcels, wake_at = await self._db.read(self._choose, set(self._busy), dict(self._resting))
+                    for parcel in parcels:
+                        self._busy |= {parcel.letter.lane, self._sender(parcel.letter)}
+                        group.create_task(self._send(parcel, prefix)).add_done_callback(lambda _: watch.set())
+                    await watch.changed(wake_at)
+
+    def _sender(self, letter: Letter) -> Hashable:
+        """A homeserver limits an account's events, and each kind of act on rooms, apart."""
+        act = letter.type if issubclass(Message.named(letter.type), RoomAct) else None
+        return self._chat.user_ids[letter.account], act
+
+    def _choose(
+        self, tx: Tx, busy: set[Hashable], resting: dict[Hashable, int]
+    ) -> tuple[list[Parcel], int | None]:
+        parcels, later, moment = [], [], now()
+        for head in outbox.heads(tx):
+            sender = self._sender(head)
+            if busy & {head.lane, sender}:
+                continue
+            due = max(
+                head.not_before,
+                *(resting.get(key, 0) for key in (head.lane, sender, (sender, head.priority))),
+            )
+            if due > moment:
+                later.append(due)
+            elif parcel := address(tx, head):
+                parcels.append(parcel)
+                busy.add(sender)
+        return parcels, min(later, default=None)
+
+    async def _send(self, parcel: Parcel, prefix: str) -> None:
+        letter = parcel.letter
+        try:
+            room, event = await deliver(
+                self._chat, parcel, prefix + letter.marker, letter.marker in self._doubted
+            )
+        except Transient as trouble:
+            await self._rest(letter, trouble)
+        except Exception as error:
+            await self._db.write(receipts.refused, letter, as_problem(error))
+        else:
+            await self._db.write(receipts.delivered, letter.marker, room, event)
+            self._doubted.discard(letter.marker)
+            del self._failures[letter.lane]
+        finally:
+            self._busy -= {letter.lane, self._sender(letter)}
+
+    async def _rest(self, letter: Letter, trouble: Transient) -> None:
+        sender = self._sender(letter)
+        if trouble.retry_after is None or issubclass(Message.named(letter.type), RoomAct):
+            self._doubted.add(letter.marker)
+        if trouble.retry_after is None:
+            self._failures[letter.lane] += 1
+            self._resting[letter.lane] = now() + min(
+                125 << min(self._failures[letter.lane], 10), _LONGEST_BACKOFF
+            )
+            await self._db.write(receipts.delayed)
+        elif trouble.retry_after:
+            self._resting[sender] = now() + int(trouble.retry_after * 1000)
+            self._resting[sender, Priority.PROGRESS] = self._resting[sender] + _PROGRESS_YIELDS

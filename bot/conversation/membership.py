@@ -1,0 +1,72 @@
+"""Invitations, people who come and go, bots that are removed, and rooms that are upgraded."""
+
+from collections.abc import Mapping
+
+from agents.messages.post import Address, in_room, post
+from agents.messages.rooms import DeclineRoom, InvitePerson, JoinRoom, Notice
+from agents.messages.teams import Welcome
+from agents.teams import people
+from bot.matrix.events import Invited, Membership, Upgraded
+from config.accounts import Account
+from storage import evidence, grants, rooms, teams
+from storage.database import Tx
+from storage.grants import Rank
+
+
+def invited(tx: Tx, event: Invited, bots: Mapping[Account, str]) -> None:
+    here = Address(account=event.heard_by, place=event.room)
+    place = rooms.place_of(tx, event.room)
+    if event.sender in bots.values():
+        return
+    if place and (team := _open_team(tx, place)):
+        _move_in(tx, team)
+    elif people.rank_of(tx, event.sender, None) >= Rank.MEMBER:
+        post(tx, here, JoinRoom())
+        # Only a room of the manager's can stand in as the DM where the manager writes first.
+        with_manager = event.direct and bots[event.heard_by] == bots[Account.MANAGER]
+        rooms.bind(tx, rooms.of_person(event.sender) if with_manager else event.room, event.room)
+    else:
+        post(tx, here, DeclineRoom())
+
+
+def changed(tx: Tx, event: Membership, bots: Mapping[Account, str], has_model: bool) -> None:
+    place = rooms.place_of(tx, event.room)
+    if place is None:
+        return
+    team, is_their_dm = _open_team(tx, place), place == rooms.of_person(event.user)
+    if event.membership == "join":
+        if is_their_dm and people.rank_of(tx, event.user, None) is Rank.OWNER:
+            here = Address(account=event.heard_by, place=event.room)
+            post(tx, here, Welcome(has_model=has_model), marker=f"welcome-{event.user}")
+    elif team and event.user in bots.values():
+        evidence.for_team(tx, team, event.sender, "bot_removed", {"bot": event.user})
+        account = next(account for account, user in bots.items() if user == event.user)
+        post(tx, in_room(team, account), JoinRoom())
+    elif team:
+        people.left(tx, event.user, team)
+    elif not rooms.team_at(place) and (is_their_dm or event.user in bots.values()):
+        # The next message for this place opens a new room.
+        rooms.forget(tx, event.room)
+
+
+def upgraded(tx: Tx, event: Upgraded) -> None:
+    place = rooms.place_of(tx, event.room)
+    if place and (team := _open_team(tx, place)):
+        evidence.for_team(tx, team, event.sender, "room_upgraded", {"room": event.new_room})
+        rooms.bind(tx, place, event.new_room)
+        _move_in(tx, team)
+    elif place and not rooms.team_at(place):
+        rooms.forget(tx, event.room)
+
+
+def _move_in(tx: Tx, team: int) -> None:
+    room = in_room(team, Account.ADMIN)
+    post(tx, room, JoinRoom())
+    for person in dict.fromkeys(grant.person for grant in grants.on_team(tx, team)):
+        post(tx, room, InvitePerson(person=person))
+    post(tx, room, Notice(text="The team works here now. !board shows its cards, and !approvals what waits."))
+
+
+def _open_team(tx: Tx, place: str) -> int | None:
+    team = rooms.team_at(place)
+    return team if team and team in teams.open_ids(tx) else None

@@ -1,0 +1,148 @@
+"""What people's messages and reactions do."""
+
+from agents import board
+from agents.approval import requests
+from agents.messages.post import Address, Message, post
+from agents.messages.rooms import Notice
+from agents.teams import people
+from bot.commands.deciding import describe
+from bot.commands.declaration import DECLARED, Call, Installation
+from bot.commands.invoke import invoke
+from bot.commands.replies import PendingList
+from bot.commands.words import Words
+from bot.conversation import intent
+from bot.matrix.events import Event, Reacted, Said, Unreadable
+from config.problem import as_problem
+from storage import approvals, cards, outbox, rooms, runs, teams
+from storage.approvals import Approval, ApprovalState
+from storage.database import Tx
+from storage.grants import Rank
+from storage.outbox import Letter
+
+
+def said(tx: Tx, installation: Installation, event: Said) -> None:
+    place = rooms.place_of(tx, event.room)
+    if place is None and people.rank_of(tx, event.sender, None) is Rank.STRANGER:
+        return
+    root, replied = _ours(tx, event, event.thread), _ours(tx, event, event.reply_to)
+    reply_to = _answering(tx, event, root.marker if root else event.thread).but(target=event.event_id)
+    call = _call(
+        tx,
+        installation,
+        event,
+        reply_to,
+        replied if replied and (replied.run or replied.approval) else root,
+        event.encrypted,
+    )
+    meant = intent.of_message(
+        event.text,
+        replies_to_request=bool(replied and replied.approval),
+        in_thread=bool(call.run or call.approval),
+        request_open=bool(call.approval or _pending(tx, call.run)),
+    )
+    # In a room that isn't ours, an unknown command may be another bot's.
+    if meant and (place or meant[0] in DECLARED):
+        if event.edit:
+            _answer(call, Notice(text="An edit changes nothing. Send it again as a new message."))
+        elif event.in_clear:
+            _answer(
+                call,
+                Notice(
+                    text="This room is encrypted and that message wasn't, so I ignored it. "
+                    "Send it from a client that encrypts."
+                ),
+            )
+        else:
+            _run(call, *meant)
+    elif not (event.edit or event.in_clear):
+        _chatted(call, event, direct=bool(place and rooms.person_at(place)))
+
+
+def reacted(tx: Tx, installation: Installation, event: Reacted) -> None:
+    letter, name = _ours(tx, event, event.target), intent.of_reaction(event.key)
+    if not (letter and name):
+        return
+    thread = letter.thread or (letter.marker if letter.type == "LiveCard" else None)
+    call = _call(tx, installation, event, _answering(tx, event, thread), letter, encrypted=False)
+    if call.approval:
+        # A second emoji from someone who has approved is no news.
+        if name == "reject" or event.sender not in requests.approvers(tx, approvals.get(tx, call.approval)):
+            _run(call, name, "", named=True)
+    elif letter.type in ("LiveCard", "Reminder") and (pending := _pending(tx, call.run)):
+        pointer = PendingList(pending=(describe(tx, pending),), total=1)
+        post(tx, call.reply_to, pointer, marker=f"pointer-{pending.id}-{event.sender}")
+
+
+def unreadable(tx: Tx, event: Unreadable) -> None:
+    if rooms.place_of(tx, event.room):
+        notice = Notice(
+            text=f"I couldn't decrypt this message from {event.sender}: its key never came. If it was "
+            "for me, send it again. If that fails too, let your client share keys with unverified devices."
+        )
+        post(tx, _answering(tx, event, None).but(target=event.event_id), notice)
+
+
+def _run(call: Call, name: str, typed: str, named: bool = False) -> None:
+    """A refusal undoes whatever the command had begun. After a reaction, it has to say whom it answers."""
+
+    def carry_out() -> None:
+        reply = invoke(call, name, typed) or ()
+        for message in reply if isinstance(reply, tuple) else (reply,):
+            _answer(call, message)
+
+    if failure := call.tx.attempt(carry_out):
+        _answer(call, Notice(text=f"{call.person}: " * named + str(as_problem(failure))))
+
+
+def _chatted(call: Call, event: Said, direct: bool) -> None:
+    tx = call.tx
+    if call.card and people.rank_of(tx, call.person, call.card.team) >= Rank.MEMBER:
+        board.steer(tx, runs.latest(tx, call.card.id), call.person, event.text)
+        if call.approval and _pending(tx, call.run):
+            _answer(
+                call,
+                Notice(text="That decides nothing. Reply approve, reject, or revise and what to change."),
+            )
+    elif direct and people.rank_of(tx, call.person, None) > Rank.STRANGER:
+        word = Words(event.text).peek()
+        hint = f"Did you mean !{word}?" if word in DECLARED else "!help lists them."
+        _answer(call, Notice(text=f"I only read commands, which start with ! or /. {hint}"))
+
+
+def _answer(call: Call, message: Message) -> None:
+    post(call.tx, call.reply_to, message, run=runs.get(call.tx, call.run) if call.run else None)
+
+
+def _ours(tx: Tx, event: Event, id: str | None) -> Letter | None:
+    letter = outbox.sent_as(tx, id) if id else None
+    return letter if letter and letter.room == event.room else None
+
+
+def _answering(tx: Tx, event: Event, thread: str | None) -> Address:
+    place = rooms.place_of(tx, event.room)
+    return Address(
+        account=event.heard_by, place=place if place and rooms.team_at(place) else event.room, thread=thread
+    )
+
+
+def _call(
+    tx: Tx, installation: Installation, event: Event, reply_to: Address, about: Letter | None, encrypted: bool
+) -> Call:
+    team, run = rooms.team_at(reply_to.place), about.run if about else None
+    return Call(
+        tx=tx,
+        installation=installation,
+        person=event.sender,
+        event=event.event_id,
+        encrypted=encrypted,
+        reply_to=reply_to,
+        team=teams.get(tx, team) if team else None,
+        card=cards.get(tx, runs.get(tx, run).card) if run else None,
+        run=run,
+        approval=about.approval if about else None,
+    )
+
+
+def _pending(tx: Tx, run: int | None) -> Approval | None:
+    asked = approvals.of_run(tx, run) if run else ()
+    return next((approval for approval in asked if approval.state is ApprovalState.PENDING), None)

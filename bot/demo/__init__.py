@@ -1,0 +1,1 @@
+"""The demo: a real installation, with the terminal as its owner's client."""

@@ -1,0 +1,93 @@
+"""Starts the parts of a running installation, and stops them in order."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import dataclass
+from functools import partial
+
+from agents.engine.crew import Crew
+from agents.engine.engine import run_engine
+from agents.jobs.pool import Pool
+from agents.record.signing import Signer
+from agents.teams.people import seat_owners
+from bot.commands.declaration import Installation
+from bot.conversation import ears
+from bot.conversation.dispatcher import Dispatcher
+from bot.matrix.chat import connect
+from bot.matrix.homeserver import Embedded, embedded_homeserver
+from config.accounts import Account
+from config.home import Home
+from config.lock import locked
+from config.log import start_log
+from config.matrix import EMBEDDED
+from config.problem import Problem, as_problem
+from config.redaction import Redactor
+from config.settings import Settings
+from storage.database import Database
+
+_PAUSE_AFTER_FAULT = 5
+
+
+@dataclass(frozen=True)
+class Running:
+    embedded: Embedded | None
+    bots: dict[Account, str]
+    owners: tuple[str, ...]
+    public_key: str
+    # Each is set once its listener has heard from the homeserver.
+    synced: list[asyncio.Event]
+
+    async def ready(self) -> None:
+        for event in self.synced:
+            await event.wait()
+
+
+@asynccontextmanager
+async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
+    embed = settings.matrix.homeserver.lower() == EMBEDDED
+    if not (embed or settings.owners):
+        raise Problem(
+            f'Nobody could give orders. Add your Matrix id to {home.settings}: owners: ["@you:server"]'
+        )
+    async with AsyncExitStack() as stack:
+        stack.enter_context(locked(home))
+        redactor = Redactor(settings.secrets())
+        start_log(home, redactor)
+        logging.getLogger("nio").setLevel(logging.ERROR)
+        signer = Signer(home.signing_key)
+        db = stack.enter_context(closing(Database(home.database, redactor)))
+        embedded = (
+            await stack.enter_async_context(embedded_homeserver(home, settings.matrix)) if embed else None
+        )
+        chat = await stack.enter_async_context(connect(home, settings.matrix, embedded))
+        owners = (*settings.owners, *([embedded.owner.user_id] if embedded else []))
+        await db.write(seat_owners, owners)
+        pool = Pool(home, settings)
+        stack.push_async_callback(pool.close)
+
+        synced = {account: asyncio.Event() for account in chat.listeners}
+        loops: list[Callable[[], Awaitable[None]]] = [
+            *(partial(ears.listen, db, chat, account, event) for account, event in synced.items()),
+            partial(ears.act, db, Installation(home, settings, signer), chat.user_ids),
+            lambda: Dispatcher(db, chat).run(),
+            partial(run_engine, Crew(db, pool, settings, signer)),
+        ]
+        tasks = [asyncio.create_task(_kept_going(loop)) for loop in loops]
+        try:
+            yield Running(embedded, dict(chat.user_ids), owners, signer.public_key, list(synced.values()))
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _kept_going(loop: Callable[[], Awaitable[None]]) -> None:
+    """Each loop starts from what is stored, so after a fault it can simply start again."""
+    while True:
+        try:
+            await loop()
+        except Exception as error:
+            as_problem(error)
+        await asyncio.sleep(_PAUSE_AFTER_FAULT)

@@ -1,0 +1,129 @@
+"""How a team's life and settings read."""
+
+from agents.messages.rooms import Notice
+from agents.messages.teams import GateQuestion, SpunUp, Surveyed, TornDown, Trouble
+from bot.commands.replies import Setting, SettingChanged, SettingList, TeamLine, TeamList
+from bot.wording.phrases import clipped, count, duration, short, some, tail
+from bot.wording.text import Text, bullets, joined, lines, link, mentions, sentences, t, text
+from bot.wording.word import word
+
+_GATES = {"green": "gate green", "red": "gate red", "blocked": "gate can't run"}
+
+
+@word.register
+def _(message: Notice) -> Text:
+    return text(message.text[:4000])
+
+
+@word.register
+def _(message: Trouble) -> Text:
+    return sentences(mentions(message.people), message.text[:4000])
+
+
+@word.register
+def _(message: SpunUp) -> Text:
+    return sentences(
+        t("**{}** is up, on `{}`.", message.team, message.source),
+        message.keep and "It is a standing team.",
+        "You are invited to its room, where it is trying the gate.",
+        link("Open the room", message.room),
+    )
+
+
+@word.register
+def _(message: Surveyed) -> Text:
+    result = message.result
+    found = t(
+        "**The gate is {}** on `{}` at {}{}, in {}.",
+        result.state,
+        message.branch,
+        short(result.commit),
+        f": {count(result.passed, 'test')} passed, {len(result.failed):,} failed" if result.per_test else "",
+        duration(max(1, round(result.seconds))),
+    )
+    gate = t(
+        "It is `{}`{}.",
+        clipped(message.gate, 400),
+        message.detected_from and f", from {message.detected_from}",
+    )
+    if result.state == "red":
+        failing = t("Failing: {}.", some(result.failed)) if result.failed else tail(result.output, 8)
+        onward = t('`!fix` makes it green, and `!log` shows the output. Wrong command? `!set gate "…"`')
+        return lines(found, gate, failing, onward)
+    onward = t("Say what is wrong with `!fix TEXT`, or prove a branch with `!check BRANCH`.")
+    if not message.has_model:
+        onward = sentences(
+            onward, t("With no model, I can locate a fault and mend a red gate, but not write code.")
+        )
+    return lines(found, gate, onward)
+
+
+@word.register
+def _(message: GateQuestion) -> Text:
+    return lines(
+        t(
+            "{} **The gate of {} can't run.** {}",
+            mentions(message.people),
+            message.team,
+            message.reason[:2000],
+        ),
+        message.gate and t("It is `{}`.", clipped(message.gate, 400)),
+        tail(message.output),
+        t('What should it run? After `!set gate "…"` or `!set setup "…"` I try again.'),
+    )
+
+
+@word.register
+def _(message: TornDown) -> Text:
+    return sentences(
+        t(
+            "**{}** is torn down. `{}` is untouched, and `!proof CARD` still works.",
+            message.team,
+            message.source,
+        ),
+        message.saved and t("Unmerged commits are saved in the git bundle `{}`.", message.saved),
+    )
+
+
+@word.register
+def _(message: TeamList) -> Text:
+    if not message.teams:
+        return t("No teams yet. Start one with `!spinup NAME REPO`.")
+    more = message.more and t("Also {}.", some(message.more, 200))
+    return lines(
+        count(len(message.teams) + len(message.more), "team"), bullets(map(_team, message.teams)), more
+    )
+
+
+def _team(team: TeamLine) -> Text:
+    source = t("`{}`", clipped(team.source, 150))
+    parts = [
+        t("**{}**", team.name),
+        source,
+        _GATES.get(team.gate),
+        team.keep and "standing",
+        link("room", team.room),
+    ]
+    return joined(parts, " · ")
+
+
+@word.register
+def _(message: SettingList) -> Text:
+    people = (f"{grant.person}: {grant.rank.name.lower()}" for grant in message.people)
+    return lines(
+        t("**{}**, on `{}`", message.team, message.source),
+        bullets(map(_setting, message.settings)),
+        "People",
+        bullets(people),
+        t("Change one with `!set KEY VALUE`."),
+    )
+
+
+@word.register
+def _(message: SettingChanged) -> Text:
+    return sentences(t("{}.", _setting(message.setting)), message.trying and "Trying the gate again.")
+
+
+def _setting(setting: Setting) -> Text:
+    value = t("`{}`", clipped(setting.value, 1000)) if setting.value else "not set"
+    return t("**{}**: {} ({})", setting.key, value, setting.origin)
