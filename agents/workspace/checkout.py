@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agents.workspace.fetching import DEEPEST_SUBMODULE
-from agents.workspace.folder import erase, is_plain, walk
+from agents.workspace.folder import erase, is_plain, is_program, walk
 from agents.workspace.repository import PATCHROOM, SUBMODULE, Repository
 from agents.workspace.site import Site, in_thread
+from config.problem import Problem
 
 LITTER = (
-    *("__pycache__", "*.pyc", ".*_cache", ".hypothesis", "*.egg-info", ".coverage", ".coverage.*", "htmlcov"),
-    *(".tox", ".nox", ".venv", "node_modules", ".eslintcache", ".nyc_output", "*.tsbuildinfo", "/target"),
-    *("*.o", "*.so", "*.orig", "*.rej"),
+    *("__pycache__", "*.pyc", ".*_cache", ".hypothesis", "*.egg-info", ".coverage", ".coverage.*"),
+    *(".tox", ".nox", ".venv", "node_modules", ".eslintcache", ".nyc_output", "*.tsbuildinfo"),
+    *("*.o", "*.so", "*.orig", "*.rej", "**/.vitepress/dist", "**/.vitepress/cache"),
 )
+# Litter only where the commit has no such folder.
+_OUTPUT_FOLDERS = ("target", "build", "dist", "coverage", "htmlcov")
 
 
 @dataclass
@@ -83,9 +86,7 @@ def _write_git_folder(repository: Repository, commit: str, tags: bytes, site: Si
         shutil.copy(repository.path / "shallow", folder)
 
 
-async def snapshot(
-    repository: Repository, site: Site, *, untracked: Iterable[str], gitlinks: set[str]
-) -> str:
+async def snapshot(repository: Repository, site: Site, checkout: Checkout, untracked: Iterable[str]) -> str:
     """Stores the tree as it is now, less ignored files, litter and `untracked`, and returns its id.
 
     git runs programs that a nested repository's settings name, and waits for ever on a `.gitignore` that is a
@@ -97,20 +98,34 @@ async def snapshot(
     settings = _settings({"core.excludesFile": str(litter), "core.trustCtime": "false"})
     env = {"GIT_WORK_TREE": str(mirror), "GIT_INDEX_FILE": str(site.index), **settings}
     try:
-        await in_thread(_mirror, site.tree, mirror, set(untracked), gitlinks)
+        await in_thread(_mirror, site.tree, mirror, checkout, untracked)
         await repository.run("add", "--all", env=env)
         return (await repository.run("write-tree", env=env)).text
+    except OSError as error:
+        raise Problem(f"The tree's files could not be stored: {error.strerror}.") from None
     finally:
         await in_thread(erase, mirror)
 
 
-def _mirror(tree: Path, mirror: Path, untracked: set[str], gitlinks: set[str]) -> None:
+def _mirror(tree: Path, mirror: Path, checkout: Checkout, untracked: Iterable[str]) -> None:
     mirror.mkdir()
-    prune = untracked | gitlinks
+    left_out = {*untracked, *_OUTPUT_FOLDERS} - with_folders(checkout.blobs)
+    prune = left_out | checkout.submodules
     for path, entry in walk(tree, prune):
-        if path in untracked or entry.name.lower() == ".git":
+        if path in left_out or entry.name.lower() == ".git":
             prune.add(path)
         elif entry.is_dir(follow_symlinks=False):
             (mirror / path).mkdir()
-        elif entry.is_symlink() or entry.is_file():
+        elif entry.is_symlink() or (
+            entry.is_file() and (path in checkout.blobs or not is_program(tree / path))
+        ):
             os.link(entry.path, f"{mirror}/{path}", follow_symlinks=False)
+
+
+def with_folders(paths: Iterable[str]) -> set[str]:
+    found = set()
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = path.rpartition("/")[0]
+    return found

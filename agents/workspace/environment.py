@@ -1,17 +1,21 @@
 """What set-up left, kept for later trees: the `env` folder, and the untracked files in its tree."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from agents.workspace.folder import erase, is_plain, walk
+from agents.workspace.checkout import with_folders
+from agents.workspace.folder import erase, is_plain, is_program, walk
+from agents.workspace.recipe import Recipe
 from agents.workspace.sandbox import Mount
 from agents.workspace.site import Site
 from config.value import Value
 
-_DEPENDENCIES = {"node_modules", "vendor", ".yarn", ".bundle", ".tox", ".nox", "bower_components"}
+_DEPENDENCIES = {"node_modules", ".pnpm", "vendor", ".yarn", ".bundle", ".tox", ".nox", "bower_components"}
 # Build tools keep their caches among the packages, and fail if they cannot.
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
 _OUTPUT_FOLDERS = {"dist", "build", "_build", "out", "target", "lib", "esm", "cjs", ".next"}
@@ -26,6 +30,7 @@ class Manifest(Value):
     mounted: tuple[str, ...]
     compiled: tuple[str, ...]
     """Left out, because it belongs to the commit that set-up ran on."""
+    build_caches: tuple[str, ...]
     bytecode: tuple[tuple[str, str, str, int], ...]
     """A cached file, and the path, blob and modification time of its source."""
     relocate: tuple[str, ...]
@@ -42,35 +47,52 @@ class Environment:
         return cls(folder, Manifest.model_validate_json((folder / "manifest.json").read_bytes()))
 
     def install(self, site: Site, blobs: Mapping[str, str]) -> tuple[list[str], list[Mount]]:
-        """Lays itself over a fresh tree, whose own files win. Returns what it added, and mounts."""
-        added, mounts = [], [Mount(self.folder / "env", site.inside / "env")]
-        for path in (*self.manifest.copied, *self.manifest.mounted):
-            source, target = self.folder / "tree" / path, site.tree / path
-            if os.path.lexists(target) or not is_plain(target) or not target.parent.is_dir():
+        """Lays itself over a fresh tree, whose own files win. Returns what it added, and the mounts."""
+        added = [laid for path in self.manifest.copied for laid in self._copy(path, site)]
+        mounts = [Mount(self.folder / "env", site.inside / "env")]
+        for path in self.manifest.mounted:
+            source, target = self.folder / "mounted" / path, site.tree / path
+            if not _is_free(target):
                 continue
             added.append(path)
-            if path in self.manifest.copied or not site.sandboxed:
-                _clone(source, target, link=path in self.manifest.mounted)
+            if not site.sandboxed:
+                _clone(source, target, link=True)
                 continue
             target.mkdir()
             mounts.append(Mount(source, site.inside / "tree" / path))
             for name in _NODE_CACHES if target.name == "node_modules" else ():
                 (cache := site.root / "caches" / str(len(mounts))).mkdir(parents=True)
                 mounts.append(Mount(cache, site.inside / "tree" / path / name, True))
+        for path in self.manifest.build_caches:
+            (site.root / path).parent.mkdir(exist_ok=True)
+            if _is_free(site.root / path):
+                _clone(self.folder / "caches" / path, site.root / path, link=False)
         for cached, path, blob, modified in self.manifest.bytecode:
             if blobs.get(path) == blob and cached not in blobs and is_plain(site.tree / cached):
-                (site.tree / cached).parent.mkdir(exist_ok=True)
-                shutil.copyfile(self.folder / "tree" / cached, site.tree / cached)
-                os.utime(site.tree / path, (modified, modified), follow_symlinks=False)
+                with suppress(FileExistsError):
+                    (site.tree / cached).parent.mkdir(exist_ok=True)
+                    shutil.copyfile(self.folder / "copied" / cached, site.tree / cached)
+                    os.utime(site.tree / path, (modified, modified), follow_symlinks=False)
         if not site.sandboxed:
             _clone(self.folder / "env", site.env, link=True)
             self._relocate(site)
         return added, mounts
 
+    def _copy(self, path: str, site: Site) -> Iterable[str]:
+        source, target = self.folder / "copied" / path, site.tree / path
+        if _is_free(target):
+            _clone(source, target, link=False)
+            yield path
+        elif _is_folder(source) and _is_folder(target):
+            for child in source.iterdir():
+                yield from self._copy(f"{path}/{child.name}", site)
+
     def _relocate(self, site: Site) -> None:
         """With no mount to give each tree the same path, editable installs are pointed at this one."""
         old, new = self.manifest.made_in, str(site.root)
         for file in (site.root / path for path in self.manifest.relocate):
+            if not is_plain(file.parent):
+                continue
             if file.is_symlink():
                 target = str(file.readlink()).replace(old, new)
                 file.unlink()
@@ -81,10 +103,10 @@ class Environment:
 
 def untracked_in(tree: Path, blobs: Mapping[str, str]) -> list[str]:
     """The topmost files and folders that the commit does not have."""
-    folders = {str(parent) for path in blobs for parent in PurePosixPath(path).parents}
+    tracked = with_folders(blobs)
     found, prune = [], {".git"}
     for path, entry in walk(tree, prune):
-        if path != ".git" and path not in blobs and path not in folders:
+        if path != ".git" and path not in tracked:
             prune.add(path)
             if entry.name != "__pycache__" and _is_storable(entry):
                 found.append(path)
@@ -92,39 +114,58 @@ def untracked_in(tree: Path, blobs: Mapping[str, str]) -> list[str]:
 
 
 def seal(
-    site: Site, untracked: list[str], blobs: Mapping[str, str], *, keep_compiled: bool, secrets: list[str]
+    site: Site, recipe: Recipe, untracked: list[str], blobs: Mapping[str, str], secrets: list[str]
 ) -> Path:
     """Moves what set-up left into a folder of the site, which `Environment.load` can read, and returns it."""
-    folder = site.root / "sealed"
-    folder.mkdir()
-    site.env.rename(folder / "env")
-    present = [p for p in untracked if is_plain((site.tree / p).parent) and os.path.lexists(site.tree / p)]
-    mounted = [path for path in present if _holds_dependencies(site.tree / path)]
-    compiled = [p for p in present if p not in mounted and not keep_compiled and _is_compiled(site.tree / p)]
-    copied = sorted(set(present).difference(mounted, compiled))
-    bytecode = list(_bytecode(site.tree, blobs, set(present))) if site.sandboxed else []
-    for path in (*copied, *mounted, *(cached for cached, *_ in bytecode)):
-        (folder / "tree" / path).parent.mkdir(parents=True, exist_ok=True)
-        (site.tree / path).rename(folder / "tree" / path)
+    folder, tree = site.root / "sealed", site.tree
+    _move(site.env, folder / "env")
+    caches = [p for p in recipe.build_caches if site.sandboxed and _is_folder(site.root / p)]
+    for path in caches:
+        _move(site.root / path, folder / "caches" / path)
+    present = [path for path in untracked if is_plain((tree / path).parent) and os.path.lexists(tree / path)]
+    bytecode = list(_bytecode(tree, blobs, set(present))) if site.sandboxed else []
+    # pnpm keeps every package in one folder, which lets the links around it be a writable copy.
+    stores = [f"{path}/.pnpm" if _is_folder(tree / path / ".pnpm") else path for path in present]
+    mounted = [path for path in stores if _holds_dependencies(tree / path)]
     for path in mounted:
+        _move(tree / path, folder / "mounted" / path)
         for name in _NODE_CACHES if Path(path).name == "node_modules" else ():
-            erase(folder / "tree" / path / name)
-            (folder / "tree" / path / name).mkdir()
+            erase(folder / "mounted" / path / name)
+            (folder / "mounted" / path / name).mkdir()
+    rest = sorted(set(present).difference(mounted))
+    compiled = [] if recipe.sources_are_inputs else [path for path in rest if _is_compiled(tree / path)]
+    copied = sorted(set(rest).difference(compiled))
+    for path in (*copied, *(cached for cached, *_ in bytecode)):
+        _move(tree / path, folder / "copied" / path)
     blanks = {secret.encode(): b"*" * len(secret.encode()) for secret in secrets}
     for path in _holding(folder, list(blanks)):
         if not (folder / path).is_symlink():
             _replace_in(folder / path, blanks)
-    relocate = _holding(folder, [] if site.sandboxed else [os.fsencode(site.root)])
+    mentions = _holding(folder, [] if site.sandboxed else [os.fsencode(site.root)])
     manifest = Manifest(
         made_in=str(site.inside),
         copied=tuple(copied),
         mounted=tuple(mounted),
         compiled=tuple(compiled),
+        build_caches=tuple(caches),
         bytecode=tuple(bytecode),
-        relocate=tuple(path for path in relocate if not path.endswith(".pyc")),
+        relocate=tuple(re.sub("^(copied|mounted)", "tree", p) for p in mentions if not p.endswith(".pyc")),
     )
     (folder / "manifest.json").write_text(manifest.model_dump_json(), encoding="utf-8")
     return folder
+
+
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source.rename(target)
+
+
+def _is_folder(path: Path) -> bool:
+    return is_plain(path) and path.is_dir()
+
+
+def _is_free(path: Path) -> bool:
+    return _is_folder(path.parent) and not os.path.lexists(path)
 
 
 def _is_storable(entry: os.DirEntry[str]) -> bool:
@@ -133,7 +174,7 @@ def _is_storable(entry: os.DirEntry[str]) -> bool:
 
 def _holds_dependencies(path: Path) -> bool:
     """A folder of links alone, as in each package of a pnpm workspace, is quicker to copy than to mount."""
-    if path.is_symlink() or not (path.name in _DEPENDENCIES or (path / "pyvenv.cfg").exists()):
+    if not _is_folder(path) or not (path.name in _DEPENDENCIES or (path / "pyvenv.cfg").exists()):
         return False
     return any(entry.is_file(follow_symlinks=False) for _, entry in walk(path, {".bin"}))
 
@@ -144,10 +185,7 @@ def _is_compiled(path: Path) -> bool:
     if path.is_dir():
         names = (entry.name for _, entry in walk(path))
         return path.name in _OUTPUT_FOLDERS and any(name.endswith(_BINARY + _TRANSPILED) for name in names)
-    if not path.is_file():
-        return True
-    with path.open("rb") as file:
-        return path.name.endswith(_BINARY) or file.read(4) == b"\x7fELF"
+    return not path.is_file() or path.name.endswith(_BINARY) or is_program(path)
 
 
 def _bytecode(tree: Path, blobs: Mapping[str, str], prune: set[str]) -> Iterable[tuple[str, str, str, int]]:

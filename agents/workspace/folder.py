@@ -108,6 +108,12 @@ def is_plain(path: Path) -> bool:
     return os.path.realpath(path) == str(path)
 
 
+def is_program(file: Path) -> bool:
+    """Whether a regular file is what a linker made."""
+    with file.open("rb") as content:
+        return content.read(4) == b"\x7fELF"
+
+
 def erase(path: Path) -> None:
     """Unlike `shutil.rmtree`, copes with any depth and with folders that their owner may not write."""
     script = 'rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }'

@@ -6,14 +6,16 @@ from config.build import Build
 class Recipe(Build):
     """An empty `gate` means that none was found; an empty `setup` or `compile`, that none is needed."""
 
-    detected: dict[str, str] = {}  # noqa: RUF012
+    detected: dict[str, str] = {}
     """For each key that was detected, the file that gave it away."""
     autofixers: tuple[str, ...] = ()
     before_setup: tuple[str, ...] = ()
     """Makes the virtual environment and installs the package manager, whoever wrote `setup`."""
     after_setup: tuple[str, ...] = ()
-    warm_up: str = ""
-    """Runs once after set-up, with no network, to leave bytecode for the files that later commits keep."""
+    warm_up: tuple[str, ...] = ()
+    """Runs once after set-up, with no network, to leave bytecode and `build_caches`. It may fail."""
+    build_caches: tuple[str, ...] = ()
+    """Folders under `tree/` or `home/` that each tree gets a copy of: their tools know what is stale."""
     sources_are_inputs: bool = False
     """Only set-up can compile this project, so it runs again when a source changes. Its output is kept."""
     inputs: tuple[str, ...] = ()

@@ -92,11 +92,13 @@ def _system() -> list[str]:
     return arguments
 
 
-def bubblewrap(etc: Path, visible: Iterable[Path], mounts: Iterable[Mount], private: Path) -> list[str]:
+def bubblewrap(
+    etc: Path, visible: Iterable[Path], mounts: Iterable[Mount], private: Iterable[Path]
+) -> list[str]:
     """The command line, up to the command. `etc` is a folder for the sandbox's own files. `private` is
     hidden even in a system folder. The caller starts a new session, so there is no terminal to reach."""
     hidden = [path for path in map(Path, _HIDDEN) if path.is_dir() and not path.is_symlink()]
-    hidden += [path for path in (Path.home(), private) if _within(path, [Path("/usr")]) and path.is_dir()]
+    hidden += [path for path in (Path.home(), *private) if _within(path, [Path("/usr")]) and path.is_dir()]
     arguments = [shutil.which("bwrap") or "bwrap", *_system(), *_ISOLATION]
     arguments += [word for path in hidden for word in ("--tmpfs", str(path))]
     etc.mkdir(exist_ok=True)

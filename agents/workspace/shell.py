@@ -18,6 +18,7 @@ from agents.workspace.sandbox import USER, Mount, bubblewrap
 from agents.workspace.site import WRITABLE, Site
 from agents.workspace.toolchains import PYTHON, SYSTEM_PATH, host_toolchains
 from config.build import Build, Service
+from config.home import Home
 from config.problem import Problem
 
 RELAY_PORT = 3128
@@ -70,11 +71,15 @@ class Shell:
         return await run_capped(argv, {}, site, self.build, progress, [relay.fileno()] if relay else [])
 
     def _programs(self) -> Path:
+        """Made before the site's first command, so nothing that a command wrote is in the way."""
         folder = self.site.root / "bin"
         if not folder.exists():
             folder.mkdir()
             for name, target in (("python", PYTHON), ("python3", PYTHON), ("uv", _uv())):
                 (folder / name).symlink_to(target)
+            for name, target in host_toolchains().home_links.items():
+                (self.site.root / "home" / name).parent.mkdir(exist_ok=True)
+                (self.site.root / "home" / name).symlink_to(target)
         return folder
 
     def _sandbox(self) -> list[str]:
@@ -92,7 +97,8 @@ class Shell:
             Mount(self.objects, site.inside / "objects"),
         ]
         visible = [*host_toolchains().visible, *self.visible, _uv(), _SCRIPTS]
-        arguments = bubblewrap(site.root / "etc", visible, [*mounts, *self.mounts], self.objects.parents[2])
+        private = [folder for folder in site.root.parents if Home(folder).database.exists()]
+        arguments = bubblewrap(site.root / "etc", visible, [*mounts, *self.mounts], private)
         return [*arguments, "--chdir", str(site.inside / "tree"), "--"]
 
     def _variables(self, extra: Mapping[str, str]) -> dict[str, str]:
@@ -122,7 +128,6 @@ class Shell:
             "GOMODCACHE": str(env / "go"),
             "GOBIN": str(env / "bin"),
             "PLAYWRIGHT_BROWSERS_PATH": str(env / "browsers"),
-            **toolchains.variables,
         }
         for name, value in (*self.build.env.items(), *extra.items()):
             prepend = name in ("PATH", "PYTHONPATH") and name in variables

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
-PYTHON = Path(sys.executable).resolve()
+PYTHON = Path(sys.base_prefix, f"bin/python3.{sys.version_info.minor}").resolve()
 
 _PROGRAMS = (
     *("node", "go", "cargo", "java", "mvn", "gradle", "ruby", "php", "deno", "bun", "zig", "make", "cmake"),
@@ -27,7 +27,7 @@ _WHERE = {
 class Toolchains:
     visible: list[Path] = field(default_factory=list)
     path: list[str] = field(default_factory=list)
-    variables: dict[str, str] = field(default_factory=dict)
+    home_links: dict[str, Path] = field(default_factory=dict)
 
     def add(self, program: Path) -> None:
         """Shows the installation that `program` belongs to, unless that folder holds other things too."""
@@ -70,9 +70,12 @@ def find_toolchains() -> Toolchains:
             "rustfmt",
             "rustup",
         )
-        found.visible += [rustup / "toolchains", rustup / "settings.toml"]
+        # rustup needs a folder that it can write, so it gets one in the sandbox's home.
+        found.home_links = {f".rustup/{name}": rustup / name for name in ("toolchains", "settings.toml")}
+        found.visible += found.home_links.values()
         found.visible += [Path(cargo).parent.resolve() / proxy for proxy in proxies]
-        found.variables["RUSTUP_HOME"] = str(rustup)
+    # Homebrew's programs load their libraries, and the loader itself, from each other's folders.
+    found.visible += [Path("/home/linuxbrew/.linuxbrew", name) for name in ("Cellar", "opt", "lib")]
     found.path += SYSTEM_PATH
     # Last on PATH, where uv finds one when a project asks for another version.
     pyenv = Path(os.environ.get("PYENV_ROOT", home / ".pyenv"))

@@ -39,7 +39,6 @@ class Tree:
         self._shell = shell
         self._from_setup = from_setup
         self._notes = notes
-        self._compiled = False
         # While a command runs, it could swap a folder that the next one mounts or that a commit walks.
         self._turn = asyncio.Lock()
 
@@ -52,19 +51,16 @@ class Tree:
         services: bool = True,
         progress: Progress = silently,
     ) -> Outcome:
-        """`services=False` also leaves out `compile`. Raises SetupFailed if a service does not start."""
+        """Starts the services, runs `compile` and then, if that passes, the command; `services=False` leaves
+        out the first two. Raises SetupFailed if a service does not start."""
         build = self._shell.build
         shell = replace(self._shell, build=build.but(timeout=timeout or build.timeout))
         variables = {name: value for name, value in _OFFLINE.items() if name not in build.env} | dict(
             env or {}
         )
+        if services and build.compile:
+            command = f"(\n{build.compile}\n) || exit\n{command}"
         async with self._turn:
-            if services and build.compile:
-                if build.gate and build.gate in command:
-                    command = f"(\n{build.compile}\n) || exit\n{command}"
-                elif not self._compiled:
-                    command = f"(\n{build.compile}\n) >$TMPDIR/compile 2>&1 || cat $TMPDIR/compile\n{command}"
-                self._compiled = True
             outcome = await shell.run(
                 command, variables, lambda line: progress(line[-80:]), services=services
             )
@@ -79,7 +75,6 @@ class Tree:
 
     def write(self, path: str, data: bytes) -> None:
         self._files.write(path, data)
-        self._compiled = False
         # Python trusts bytecode whose source has the same size and the same time, to the second.
         source = PurePosixPath(path)
         for cached in self._files.files(str(source.parent / "__pycache__")):
@@ -88,7 +83,6 @@ class Tree:
 
     def delete(self, path: str) -> None:
         self._files.delete(path)
-        self._compiled = False
 
     def read_scratch(self, path: str, limit: int = LARGEST_READ) -> bytes:
         return self._scratch.read(path, limit)
@@ -100,9 +94,7 @@ class Tree:
     async def commit(self, message: str) -> str | None:
         repository, parent = self._repository, self._checkout.commit
         async with self._turn:
-            tree = await snapshot(
-                repository, self._shell.site, untracked=self._from_setup, gitlinks=self._checkout.submodules
-            )
+            tree = await snapshot(repository, self._shell.site, self._checkout, self._from_setup)
         if tree == await repository.tree_id(parent):
             return None
         return await repository.commit_tree(tree, [parent], message)

@@ -29,8 +29,6 @@ from config.problem import Problem
 
 ENVIRONMENTS_KEPT = 5
 
-_WARM_UP_PATIENCE = 120
-
 
 class Workspace:
     def __init__(
@@ -39,7 +37,7 @@ class Workspace:
         self.root = root.resolve()
         self.repository = Repository(self.root / "repository.git")
         self.cache = self.root / "cache"
-        self._sandboxed = sandboxed
+        self.sandboxed = sandboxed
         self._credentials = credentials or {}
         self._trees = self.root / "trees"
         self._environments = self.root / "environments"
@@ -65,7 +63,7 @@ class Workspace:
             if recipe.setup:
                 cached = self._environment(environment_of or commit, recipe, progress)
                 environment = await stack.enter_async_context(cached)
-            site = await stack.enter_async_context(new_site(self._trees, sandboxed=self._sandboxed))
+            site = await stack.enter_async_context(new_site(self._trees, sandboxed=self.sandboxed))
             checkout = await check_out(self.repository, commit, site)
             notes = "".join(
                 f"\nThe submodule {path} is empty: it could not be fetched." for path in checkout.absent
@@ -74,6 +72,7 @@ class Workspace:
             mounts: list[Mount] = []
             if environment:
                 added, mounts = await in_thread(environment.install, site, checkout.blobs)
+                added += environment.manifest.compiled
                 if environment.manifest.compiled and not recipe.compile:
                     notes += (
                         f"\nWhat set-up compiled ({environment.manifest.compiled[0]}) is not kept from"
@@ -87,7 +86,7 @@ class Workspace:
     async def _check_host(self) -> None:
         if not self._sandbox_works:
             await asyncio.to_thread(host_toolchains)
-            if self._sandboxed and (problem := await asyncio.to_thread(sandbox_problem)):
+            if self.sandboxed and (problem := await asyncio.to_thread(sandbox_problem)):
                 raise Problem(problem)
             self._sandbox_works = True
 
@@ -107,7 +106,7 @@ class Workspace:
     ) -> AsyncIterator[Environment]:
         """The shared lock keeps it from being evicted while a tree uses it."""
         steps = [recipe.before_setup, recipe.setup, recipe.after_setup, recipe.env, recipe.credentials]
-        host = [self._sandboxed, host_toolchains().path]
+        host = [self.sandboxed, host_toolchains().path]
         identity = json.dumps([steps, host, await self._inputs(recipe, commit)], sort_keys=True)
         folder = self._environments / hashlib.sha256(identity.encode()).hexdigest()[:20]
         while True:
@@ -128,22 +127,15 @@ class Workspace:
             )
         credentials = {name: self._credentials[name] for name in recipe.credentials}
         progress(f"Setting up: {recipe.setup[:80]}")
-        async with new_site(self._trees, sandboxed=self._sandboxed) as site:
+        async with new_site(self._trees, sandboxed=self.sandboxed) as site:
             blobs = (await check_out(self.repository, commit, site)).blobs
             await run_setup(site, self._objects, recipe, credentials, progress)
             untracked = await in_thread(untracked_in, site.tree, blobs)
-            if recipe.warm_up and site.sandboxed:
-                build = recipe.but(timeout=min(recipe.timeout, _WARM_UP_PATIENCE))
-                shell = Shell(site, build, self._objects, [Mount(site.env, site.inside / "env", True)])
-                await shell.run(recipe.warm_up, {}, silently)
-            sealed = await in_thread(
-                seal,
-                site,
-                untracked,
-                blobs,
-                keep_compiled=recipe.sources_are_inputs,
-                secrets=secret_parts(credentials),
-            )
+            for command in recipe.warm_up if site.sandboxed else ():
+                progress("Setting up: compiling what later commits can reuse")
+                shell = Shell(site, recipe, self._objects, [Mount(site.env, site.inside / "env", True)])
+                await shell.run(command, {}, silently)
+            sealed = await in_thread(seal, site, recipe, untracked, blobs, secret_parts(credentials))
             by_use = sorted(self._environments.glob("*/"), key=lambda other: -other.stat().st_mtime)
             for old in by_use[ENVIRONMENTS_KEPT - 1 :]:
                 with try_lock(old) as unused:

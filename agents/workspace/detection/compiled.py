@@ -5,6 +5,8 @@ import re
 from agents.workspace.detection.project import Plan, Project
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+CARGO_INPUTS = ("Cargo.toml", "Cargo.lock", "rust-toolchain*", "*/.cargo/config*")
+GO_INPUTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 
 
 def detect_cargo(project: Project) -> Plan | None:
@@ -13,10 +15,13 @@ def detect_cargo(project: Project) -> Plan | None:
     members = " --workspace" if "workspace" in project.data("Cargo.toml") else ""
     return Plan(
         "Cargo.toml",
+        "cargo",
         gate=f"cargo test{members} --no-fail-fast",
         setup="cargo fetch",
         autofixers=["cargo fmt --all"],
-        inputs=["Cargo.toml", "Cargo.lock", "rust-toolchain*", "*/.cargo/config*"],
+        inputs=list(CARGO_INPUTS),
+        warm_up=[f"cargo test{members} --no-run --offline"],
+        build_caches=["tree/target"],
     )
 
 
@@ -27,10 +32,13 @@ def detect_go(project: Project) -> Plan | None:
     packages = "$(go list -m -f '{{.Path}}/...')" if file == "go.work" else "./..."
     return Plan(
         file,
+        "go",
         gate=f"go test {packages}",
-        setup="" if "vendor/modules.txt" in project.paths else "go mod download",
+        setup="go list ./..." if "vendor/modules.txt" in project.paths else "go mod download",
         autofixers=["gofmt -w ."],
-        inputs=["go.mod", "go.sum", "go.work", "go.work.sum"],
+        inputs=list(GO_INPUTS),
+        warm_up=[f"GOPROXY=off go test -exec true {packages}"],
+        build_caches=["home/.cache/go-build"],
     )
 
 
@@ -41,6 +49,7 @@ def detect_make(project: Project) -> Plan | None:
     targets = {target for rule in rules for target in rule.split()}
     return Plan(
         file,
+        "make",
         gate=next((f"make {target}" for target in ("test", "check", "tests") if target in targets), ""),
         autofixers=[f"make {target}" for target in ("fix", "lint-fix", "format", "fmt") if target in targets],
     )

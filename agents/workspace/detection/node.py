@@ -11,19 +11,25 @@ MANIFEST = r"(?!(.*/)?node_modules/)(.*/)?package\.json"
 
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
 _NPM_LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
-_INPUTS = ("package.json", ".npmrc", ".yarnrc*", ".pnpmfile.cjs", "*/patches/*.patch", "/.yarn/*", "*.prisma")
+INPUTS = (
+    *("package.json", ".npmrc", ".yarnrc*", ".pnpmfile.cjs", "*/patches/*.patch", "/.yarn/*", "*.prisma"),
+    *_LOCKS,
+    *_NPM_LOCKS,
+)
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 _FIX_SCRIPTS = ("lint:fix", "lint-fix", "fix", "format", "fmt")
 _DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
 
 
 def detect(project: Project) -> Plan | None:
-    if "package.json" not in project.paths:
+    if "package.json" not in project.paths and not project.calls("pnpm|yarn"):
         return None
     package = project.data("package.json")
     scripts = table(package, "scripts")
     lock = project.first(*_LOCKS, *_NPM_LOCKS)
-    plan = Plan(lock or "package.json", gate_file="package.json", inputs=[*_INPUTS, *_LOCKS, *_NPM_LOCKS])
+    plan = Plan(
+        lock or "package.json", "node|np[mx]|pnpm|yarn", gate_file="package.json", inputs=list(INPUTS)
+    )
     manager, in_each = _package_manager(project, package, plan)
     members = {}
     if "workspaces" in package or "pnpm-workspace.yaml" in project.paths:

@@ -61,6 +61,8 @@ class Plan:
     """One ecosystem's share of a recipe."""
 
     file: str
+    programs: str
+    """A pattern for the programs that show a command to be this ecosystem's."""
     gate: str = ""
     gate_file: str = ""
     setup: str = ""
@@ -68,6 +70,7 @@ class Plan:
     autofixers: list[str] = field(default_factory=list)
     before_setup: list[str] = field(default_factory=list)
     after_setup: list[str] = field(default_factory=list)
-    warm_up: str = ""
+    warm_up: list[str] = field(default_factory=list)
+    build_caches: list[str] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
     sources_are_inputs: bool = False

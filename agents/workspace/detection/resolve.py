@@ -6,8 +6,16 @@ import re
 from posixpath import normpath
 
 from agents.workspace.detection import node, python
-from agents.workspace.detection.compiled import MAKEFILES, detect_cargo, detect_go, detect_make
+from agents.workspace.detection.compiled import (
+    CARGO_INPUTS,
+    GO_INPUTS,
+    MAKEFILES,
+    detect_cargo,
+    detect_go,
+    detect_make,
+)
 from agents.workspace.detection.project import Plan, Project
+from agents.workspace.detection.python_packages import REQUIREMENTS
 from agents.workspace.recipe import Recipe
 from agents.workspace.repository import Repository
 from config.build import NO_SETUP, Build
@@ -39,54 +47,77 @@ async def resolve_recipe(repository: Repository, commit: str, build: Build) -> R
 
 
 def _worth_reading(project: Project) -> list[str]:
-    files = project.matching(f"{_BUILD_FILE}|{python.REQUIREMENTS}|{node.MANIFEST}")
+    files = project.matching(f"{_BUILD_FILE}|{REQUIREMENTS}|{node.MANIFEST}")
     return files + project.matching(python.TEST_FILE)[:TESTS_SAMPLED]
 
 
 def _recipe(project: Project, build: Build) -> Recipe:
-    found = [detect(project) for detect in (python.detect, node.detect, detect_cargo, detect_go)]
-    plans = [plan for plan in found if plan]
-    # A stray test script in another language is not the project's test suite.
-    declared = [plan for plan in plans if not re.fullmatch(python.TEST_FILE, plan.file)]
-    if not build.gate and any(plan.gate for plan in declared):
-        plans = [plan for plan in declared if plan.gate]
-    if (make := detect_make(project)) and (project.calls("make") or not any(plan.gate for plan in plans)):
-        plans.append(make)
-
+    plans = _plans(project)
     detected: dict[str, str] = {}
 
-    def choose(key: str, said: str) -> str:
+    def choose(key: str, said: str, candidates: list[Plan]) -> str:
         if said:
             return "" if said == NO_SETUP and key != "gate" else said
-        if sources := [plan for plan in plans if getattr(plan, key)]:
-            detected[key] = ", ".join(
-                (key == "gate" and plan.gate_file) or plan.file or "the gate" for plan in sources
-            )
+        if sources := [plan for plan in candidates if getattr(plan, key)]:
+            files = ((key == "gate" and plan.gate_file) or plan.file or "the gate" for plan in sources)
+            detected[key] = ", ".join(dict.fromkeys(files))
         return " && ".join(getattr(plan, key) for plan in sources)
 
-    gate, setup = choose("gate", build.gate), choose("setup", build.setup)
-    compile_steps = [step.strip() for step in project.setup.split("&&") if _COMPILES.match(step.strip())]
-    if compile_steps and "cd " not in project.setup and not build.compile:
-        plans.insert(0, Plan("setup"))
-        for plan in plans:
-            plan.compile = " && ".join(compile_steps) if plan.file == "setup" else ""
-    compile_command = choose("compile", build.compile)
-    preparing = [plan for plan in plans if setup and (plan.setup or project.setup)]
+    commands = {
+        "gate": choose("gate", build.gate, plans),
+        "setup": choose("setup", build.setup, plans),
+        "compile": choose("compile", build.compile, _compiling_in_setup(project) or plans),
+    }
+    preparing = [plan for plan in plans if commands["setup"] and (plan.setup or project.setup)]
     return Recipe(
-        **{name: getattr(build, name) for name in Build.model_fields}
-        | {"gate": gate, "setup": setup, "compile": compile_command},
+        **{name: getattr(build, name) for name in Build.model_fields} | commands,
         detected=detected,
         autofixers=tuple(fixer for plan in plans for fixer in plan.autofixers),
         before_setup=tuple(step for plan in preparing for step in plan.before_setup),
         after_setup=tuple(step for plan in preparing for step in plan.after_setup),
-        warm_up=next((plan.warm_up for plan in preparing if plan.warm_up), ""),
+        warm_up=tuple(step for plan in preparing for step in plan.warm_up),
+        build_caches=tuple(folder for plan in preparing for folder in plan.build_caches),
         sources_are_inputs=any(plan.sources_are_inputs for plan in preparing),
-        inputs=(*(pattern for plan in preparing for pattern in plan.inputs), *_named_in_setup(project)),
+        inputs=(*(pattern for plan in preparing for pattern in plan.inputs), *_inputs_of_setup(project)),
     )
 
 
-def _named_in_setup(project: Project) -> list[str]:
-    """The files that a person's set-up command mentions."""
+def _plans(project: Project) -> list[Plan]:
+    """The ecosystems that the tests belong to. Many a repository has another only for its docs or assets."""
+    for_python = python.detect(project)
+    # Rust that a Python package builds is tested through that package.
+    embedded = for_python and for_python.sources_are_inputs and not project.calls("cargo")
+    found = (
+        for_python,
+        node.detect(project),
+        None if embedded else detect_cargo(project),
+        detect_go(project),
+    )
+    plans = [plan for plan in found if plan]
+    if not project.gate:
+        declared = [plan for plan in plans if plan.gate and not re.fullmatch(python.TEST_FILE, plan.file)]
+        plans = declared or plans
+    elif not re.search(r"\bmake\b|\.sh\b", project.gate + project.setup):
+        plans = [plan for plan in plans if project.calls(plan.programs)] or plans
+    if (make := detect_make(project)) and (project.calls("make") or not any(plan.gate for plan in plans)):
+        plans.append(make)
+    return plans
+
+
+def _compiling_in_setup(project: Project) -> list[Plan]:
+    """The steps of a person's set-up that compile, with those that take them to their folder."""
+    steps = [step.strip() for step in project.setup.split("&&")]
+    if not any(map(_COMPILES.match, steps)):
+        return []
+    kept = [step for step in steps if _COMPILES.match(step) or step.startswith("cd ")]
+    return [Plan("setup", "", compile=" && ".join(kept))]
+
+
+def _inputs_of_setup(project: Project) -> list[str]:
+    """A person's set-up may read any package manager's files, and those that it mentions."""
+    if not project.setup:
+        return []
     words = map(normpath, re.findall(r"[^\s\"';&|<>()=]+", project.setup))
     named = [*words, *(MAKEFILES if re.search(r"\bmake\b", project.setup) else ())]
-    return sorted({"/" + glob.escape(word) for word in named if word in project.paths})
+    mentioned = sorted({"/" + glob.escape(word) for word in named if word in project.paths})
+    return [*python.INPUTS, *node.INPUTS, *CARGO_INPUTS, *GO_INPUTS, *mentioned]
