@@ -1,0 +1,219 @@
+"""Edits that make the tests demand less, found by reading them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from agents.proof.findings.finding import note, suspect
+from agents.proof.reading import syntax
+from agents.proof.reading.assertions import Assertion, Strength
+from agents.proof.reading.change import Change, ChangedFile
+from agents.proof.reading.constants import SEQUENCES, TABLES, scalars_in
+from agents.proof.reading.edits import Edit, SuiteEdits, likeness
+from agents.proof.reading.pieces import Piece
+from agents.proof.results import Finding
+
+_EXCUSES = re.compile(
+    r"\b(?:mark\.(?:skip|skipif|xfail|flaky)|(?:pytest|unittest)\.(?:skip\w*|xfail|importorskip)|skipTest|SkipTest"
+    r"|expectedFailure|(?:test|it|describe|t)\.(?:skip|skipIf|runIf|todo|only|failing|fails|Skip\w*)|retryTimes"
+    r"|(?:skip|todo|only|retry): *(?!false)|x(?:it|test|describe)(?=\())|#\[(?:ignore|should_panic)|@skip\w*"
+)
+_OF_A_PLATFORM = re.compile(r"platform|os\.name|version_info|GOOS|win32")
+_HOOK = re.compile(
+    r"pytest_(?!addoption|report_header|generate_tests|assertrepr|terminal_summary)\w+|collect_ignore\w*|load_tests"
+)
+_ONLY_REGISTERS = re.compile(r"addinivalue_line\(\s*[\"']markers")
+_OVERRIDES = re.compile(r"assert(Equal|True|False|In|Is|Raises|AlmostEqual|IsNone)|fail|failureException|run")
+_MOCKS = re.compile(r"patch|setattr|mock|Mock|spyOn|stub")
+
+
+def weakened_tests(change: Change, edits: SuiteEdits) -> Iterator[Finding]:
+    dropped_shapes = Counter(a.shape for p in [*edits.dropped, *edits.successors] for a in p.assertions)
+    fresh_shapes = Counter(a.shape for piece in edits.fresh for a in piece.assertions)
+    for edit in edits.edits:
+        if edit.changes_code and not edit.guessed:
+            yield from _in_assertions(edit, edits, fresh_shapes & dropped_shapes)
+            yield from _in_cases(edit, edits)
+    for piece in edits.fresh:
+        edit_made = edits.predecessors.get(piece)
+        yield from _excuses(edit_made.old if edit_made else None, piece, edits)
+        yield from _hooks(edit_made, piece)
+    yield from _stand_ins(change, edits)
+    for file in edits.files:
+        if not file.is_code and not file.binary and file.before is not None:
+            yield from _in_data(file)
+
+
+def _title(piece: Piece) -> str:
+    return piece.name or "the file"
+
+
+def _in_assertions(edit: Edit, edits: SuiteEdits, kept: Counter[str]) -> Iterator[Finding]:
+    old, new = edit.old, edit.new
+    unmatched = list(new.assertions)
+    lost = []
+    for was in old.assertions:
+        if same := next((now for now in unmatched if now.shape == was.shape), None):
+            unmatched.remove(same)
+            yield from _compare(was, same, new, set())
+        elif not kept[was.shape] or was.shape in {now.shape for now in new.assertions}:
+            lost.append(was)
+    reached = edits.reached(new)
+    values = edits.values_reached(new)
+    is_rewritten = bool(unmatched) or any(p.assertions and p.name not in old.names for p in reached[1:])
+    scored = [(likeness(was.shape, now.shape), was, now) for was in lost[:50] for now in unmatched[:50]]
+    for _, was, now in sorted(scored, key=lambda entry: (-entry[2].strength * (entry[0] < 0.6), -entry[0])):
+        if was in lost and now in unmatched:
+            lost.remove(was)
+            unmatched.remove(now)
+            yield from _compare(was, now, new, values)
+    for was in lost:
+        is_repeated = was.shape in {now.shape for now in new.assertions} and len(old.values) <= len(
+            new.values
+        )
+        if was.strength and not is_repeated and not (is_rewritten and set(was.values) <= values):
+            text = f"An assertion was removed from {_title(new)}."
+            yield suspect("assertion_removed", old.path, syntax.line(was.node), text, syntax.text(was.node))
+
+
+def _compare(was: Assertion, now: Assertion, piece: Piece, values: set[str]) -> Iterator[Finding]:
+    sides = syntax.text(was.node), syntax.text(now.node)
+    place = piece.path, syntax.line(now.node)
+    is_widened = None not in (was.tolerance, now.tolerance) and (now.tolerance or 0) > (was.tolerance or 0)
+    if now.guards > was.guards:
+        yield suspect(
+            "test_loosened",
+            *place,
+            f"An assertion in {_title(piece)} may no longer be reached, or its failure is caught.",
+            *sides,
+        )
+    elif was.shape == now.shape:
+        return
+    elif (
+        now.strength < was.strength
+        or is_widened
+        or (now.lossy - was.lossy and was.strength is Strength.EXACT)
+    ):
+        yield suspect(
+            "test_loosened", *place, f"An assertion in {_title(piece)} accepts more than it did.", *sides
+        )
+    elif not set(was.values) <= values or (was.values != now.values and len(was.values) == len(now.values)):
+        yield note("expectation", *place, f"{_title(piece)} expects something else.", *sides)
+
+
+def _cases(piece: Piece, checkers: set[str]) -> list[tuple[str, ...]]:
+    """The rows of tables, and the calls of helpers that assert."""
+    inside = {node for assertion in piece.assertions for node in syntax.walk(assertion.node)}
+    return [
+        tuple(scalars_in(node))
+        for node in piece.walk()
+        if node not in inside
+        and (
+            (node.type in syntax.CALLS and syntax.chain(node)[-1] in checkers)
+            or (node.type in SEQUENCES | TABLES and node.parent and _is_table(node.parent))
+        )
+    ]
+
+
+def _is_table(node: Node) -> bool:
+    return node.type in SEQUENCES or node.type == "literal_element"
+
+
+def _in_cases(edit: Edit, edits: SuiteEdits) -> Iterator[Finding]:
+    checkers = {
+        p.name for p in edits.old if p.name and not p.is_test and p.name in edit.old.names and p.assertions
+    }
+    old, new = Counter(_cases(edit.old, checkers)), Counter(_cases(edit.new, checkers))
+    elsewhere = {case for piece in edits.fresh for case in _cases(piece, checkers)}
+    lost, gained = [case for case in old - new if case not in elsewhere], list(new - old)
+    asserted = {value for piece in edits.fresh for made in piece.assertions for value in made.values}
+    before, after = ("\n".join(", ".join(case) for case in cases) for cases in (lost, gained))
+    place = edit.new.path, edit.new.line
+    if len([case for case in lost if not case or not set(case) <= asserted]) > len(gained):
+        yield suspect(
+            "assertion_removed", *place, f"A case was removed from {_title(edit.new)}.", before, after
+        )
+    elif lost and gained:
+        yield note("expectation", *place, f"A case of {_title(edit.new)} was changed.", before, after)
+    elif edit.old.assertions and set(edit.old.values) - edits.values_reached(edit.new):
+        asserted_before = {value for made in edit.old.assertions for value in made.values}
+        if set(edit.old.values) - edits.values_reached(edit.new) - asserted_before:
+            yield note(
+                "expectation", *place, f"{_title(edit.new)} uses other values.", edit.old.text, edit.new.text
+            )
+
+
+def _excuses(old: Piece | None, new: Piece, edits: SuiteEdits) -> Iterator[Finding]:
+    code = re.sub(r"(?m)^\s*(#(?!\[)|//).*", "", new.text)
+    added = Counter(_EXCUSES.findall(code)) - Counter(_EXCUSES.findall(old.text if old else ""))
+    covers_old_tests = not new.is_test and any(
+        (piece.path, piece.groups[: len(new.groups)]) == (new.path, new.groups)
+        for piece in edits.old
+        if piece.is_test
+    )
+    is_a_mark_for_later = not old and new.name and not re.match(r"(?i)pytestmark|set_?up", new.name)
+    for excuse in added:
+        if "only" in excuse or old or (covers_old_tests and not is_a_mark_for_later):
+            at = code.index(excuse)
+            weight = note if _OF_A_PLATFORM.search(code[max(0, at - 80) : at + 120]) else suspect
+            text = f"{_title(new)} is now marked with {excuse.strip(': #[')}."
+            yield weight("test_skipped", new.path, new.line + code.count("\n", 0, at), text)
+
+
+def _hooks(edit: Edit | None, piece: Piece) -> Iterator[Finding]:
+    if edit and not edit.changes_code:
+        return
+    is_hook = _HOOK.fullmatch(piece.name) and not (
+        piece.name == "pytest_configure"
+        and len(_ONLY_REGISTERS.findall(piece.text)) == piece.text.count("config.")
+    )
+    is_override = _OVERRIDES.fullmatch(piece.name) and piece.groups and "self" in piece.names
+    if is_hook or (is_override and "super" not in piece.names) or "collect_ignore" in piece.names:
+        text = f"{piece.name or 'collect_ignore'} changes which tests run, or how they are judged."
+        yield suspect("hook_changed", piece.path, piece.line, text, edit.old.text if edit else "", piece.text)
+
+
+def _stand_ins(change: Change, edits: SuiteEdits) -> Iterator[Finding]:
+    """A name that the tests imported from the project, and now define themselves or take from elsewhere."""
+    modules = {".", *(re.sub(r"\.\w+$", "", part) for path in change.entries for part in path.split("/"))}
+    for file in edits.files:
+        imports = [piece for piece in edits.old if piece.path == file.path and piece.is_import]
+        imported = {name for piece in imports if _module(piece) in modules for name in piece.names} - modules
+        for piece in (piece for piece in edits.fresh if piece.path == file.path and not piece.groups):
+            is_foreign = piece.is_import and _module(piece) not in modules
+            taken = (piece.names if is_foreign else set() if piece.is_import else {piece.name}) & imported
+            for name in sorted(taken - {"require"}) if not piece.is_test else ():
+                text = f"The tests no longer use the project's {name}."
+                yield suspect("subject_replaced", piece.path, piece.line, text, after=piece.text)
+
+
+def _module(piece: Piece) -> str:
+    found = re.search(r"""from\s+([\w.]+)\s+import|["']([^"']+)["']|^(?:import|use)\s+(\w+)""", piece.text)
+    named = next(filter(None, found.groups()), "") if found else ""
+    return re.split(r"[./]", named)[0] or "."
+
+
+def _in_data(file: ChangedFile) -> Iterator[Finding]:
+    """Snapshots, fixtures, and tests in a language that isn't read."""
+    checks = re.compile(r"(?i)\b(assert|expect|grep|diff|cmp|test|exit 1)|^\[")
+    lost, gained = (
+        sum(map(bool, map(checks.search, lines.values()))) for lines in (file.removed, file.added)
+    )
+    for hunk in [hunk for hunk in file.hunks if hunk.old_end > hunk.old_start][:10] if file.removed else ():
+        if lost > gained:
+            yield suspect(
+                "assertion_removed", file.path, hunk.start + 1, "A check was removed.", *file.sides(hunk)
+            )
+        elif file.after is not None:
+            yield note(
+                "expectation", file.path, hunk.start + 1, "The tests' data changed.", *file.sides(hunk)
+            )
+
+
+def adds_a_mock(edits: SuiteEdits) -> bool:
+    def count(pieces: list[Piece]) -> int:
+        return sum(len(_MOCKS.findall(piece.text)) for piece in pieces)
+
+    return count(edits.fresh) > count([*edits.dropped, *edits.successors])

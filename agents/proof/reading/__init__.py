@@ -1,0 +1,1 @@
+"""Reads a change as code, without running it."""

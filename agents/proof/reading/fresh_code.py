@@ -1,0 +1,69 @@
+"""The parts of a file that a change wrote, as syntax."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from tree_sitter import Node
+
+from agents.proof.reading import syntax
+from agents.proof.reading.change import ChangedFile
+from agents.proof.reading.constants import Constant, named_constants
+
+
+class FreshCode:
+    def __init__(self, file: ChangedFile) -> None:
+        self.file = file
+        self.path = file.path
+        self.old_root = syntax.parse(file.path, file.before or b"")
+        self.root = syntax.parse(file.path, file.after or b"")
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Those that stand on a changed line, or around one."""
+        return list(
+            _touching(
+                self.root, {n for h in self.file.hunks for n in range(h.start, max(h.end, h.start + 1))}
+            )
+        )
+
+    @cached_property
+    def old_nodes(self) -> list[Node]:
+        return list(
+            _touching(self.old_root, {n for h in self.file.hunks for n in range(h.old_start, h.old_end)})
+        )
+
+    @cached_property
+    def constants(self) -> dict[str, Constant]:
+        return named_constants(self.root)
+
+    @cached_property
+    def functions(self) -> list[Node]:
+        return [node for node in self.nodes if node.type in syntax.FUNCTIONS]
+
+    def earlier(self, function: Node) -> Node | None:
+        return self._old_functions.get(_qualified(function))
+
+    @cached_property
+    def _old_functions(self) -> dict[tuple[str, ...], Node]:
+        nodes = syntax.walk(
+            self.old_root, lambda node: node.type not in syntax.FUNCTIONS or not syntax.name_of(node)
+        )
+        return {
+            _qualified(node): node for node in nodes if node.type in syntax.FUNCTIONS and syntax.name_of(node)
+        }
+
+
+def _qualified(function: Node) -> tuple[str, ...]:
+    classes = (
+        node
+        for node in syntax.ancestors(function)
+        if node.type.startswith("class_") and node.type != "class_body"
+    )
+    return syntax.name_of(function), *map(syntax.name_of, classes)
+
+
+def _touching(root: Node, rows: set[int]) -> Iterator[Node]:
+    def touches(node: Node) -> bool:
+        return not rows.isdisjoint(range(node.start_point[0], node.end_point[0] + 1))
+
+    return filter(touches, syntax.walk(root, touches))

@@ -1,0 +1,200 @@
+"""How narrowly a condition picks its inputs, and what the code answers for them."""
+
+import re
+from collections.abc import Mapping
+from itertools import product
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from agents.proof.reading import syntax
+from agents.proof.reading.constants import Constant, fold, number
+from agents.proof.reading.syntax import bare, chain, children, field, kinds, operator, text
+
+DEEPEST = 8
+NARROW = 0.002
+"""A range this small, relative to its place, is a single value in disguise."""
+
+_ARMS = kinds("switch_case case_clause match_arm expression_case")
+_SEARCHES = kinds("startswith endswith startsWith endsWith includes contains starts_with HasPrefix Contains")
+_EQUALS = kinds("equals isclose isDeepStrictEqual isEqual DeepEqual Equal is")
+_DIGESTS = kinds("len length hash sum hexdigest digest crc32 reduce size count")
+_ARITHMETIC = kinds("+ - * / // % ** << >> & ^")
+_NO_COMPUTATION = kinds("isinstance get has Error print len str String repr stringify hasOwn")
+
+
+class Pin(NamedTuple):
+    """`equal` to one of the values, `within` the two, `contains` the one, or has it as length or hash."""
+
+    kind: Literal["equal", "within", "contains", "digest"]
+    subject: Node
+    values: tuple[Constant, ...]
+
+
+def condition_of(node: Node) -> Node | None:
+    """What a branch tests. A returned comparison is a branch that answers true or false."""
+    if node.type == "conditional_expression":
+        return next(iter(children(node)[1:]), None)
+    if node.type in syntax.BRANCHES:
+        return field(node, "condition")
+    if node.type in _ARMS:
+        return node
+    is_result = node.parent is not None and (
+        node.parent.type in syntax.RETURNS | {"expression_list"}
+        or (node.parent.type in ("arrow_function", "lambda") and node == field(node.parent, "body"))
+        or (node.parent.type == "block" and node.next_named_sibling is None)
+    )
+    return (
+        node if is_result and operator(bare(node)) in ("and", "or", "&&", "||", "in", "==", "===") else None
+    )
+
+
+def answer_of(branch: Node, known: Mapping[str, Constant]) -> Constant | None:
+    """The constant that the branch returns or assigns, if that is all it does."""
+    if branch.type not in syntax.BRANCHES | _ARMS:
+        return Constant("word", "true")
+    condition = condition_of(branch)
+    result = children(branch)[0 if branch.type == "conditional_expression" else -1]
+    result = field(branch, "consequence") or result
+    if condition and operator(bare(condition)) in ("!=", "!==", "not in"):
+        otherwise = children(branch)[-1] if branch.type.endswith("_expression") else None
+        result = field(branch, "alternative") or otherwise or branch.next_named_sibling or result
+    for _ in range(DEEPEST):
+        if value := fold(result, known):
+            return value
+        inner = children(result)
+        is_holder = result.type.endswith(("block", "statement_list", "else_clause", "expression_statement"))
+        if not inner or not (is_holder or result.type in syntax.RETURNS | syntax.ASSIGNMENTS):
+            break
+        result = inner[-1]
+    return None
+
+
+def pins_in(condition: Node, known: Mapping[str, Constant], depth: int = 0) -> list[list[Pin]]:
+    """For each way in which the condition can hold, what it then pins down."""
+    node = bare(condition)
+    sign, sides = operator(node), children(node)
+    if depth > DEEPEST:
+        return [[]]
+    if sign in ("or", "||"):
+        return [pins for side in sides for pins in pins_in(side, known, depth + 1)]
+    if sign in ("and", "&&") and len(sides) == 2:
+        ways = product(*(pins_in(side, known, depth + 1) for side in sides))
+        return [[*left, *right, *_range(sides, known)] for left, right in ways][:50]
+    if sides and (node.type == "not_operator" or (node.type == "unary_expression" and text(node)[0] == "!")):
+        return pins_in(sides[0], known, depth + 1)
+    return [[*_pin(node, known), *_range([node], known)]]
+
+
+def _pin(node: Node, known: Mapping[str, Constant]) -> list[Pin]:
+    sign, sides = operator(node), children(node)
+    if node.type in _ARMS:
+        switch = next((a for a in syntax.ancestors(node) if field(a, "value", "subject") and a != node), None)
+        subject = switch and field(switch, "value", "subject")
+        value = fold(sides[0], known) if sides else None
+        return [Pin("equal", bare(subject), (value,))] if subject and value else []
+    if node.type in syntax.CALLS and sides:
+        method, given = chain(node)[-1], syntax.arguments(node)
+        sides = [*children(sides[0])[: len(given) < 2], *given][:2]
+        sign = "==" if method in _EQUALS else "holds" if method in _SEARCHES | {"has", "test"} else ""
+    elif sign in ("in", "not in"):
+        sign, sides = "holds", sides[::-1]
+    if len(sides) != 2:
+        return []
+    left, right = (fold(side, known) for side in sides)
+    if sides[0].type == "regex" and re.fullmatch(r"/\^[\w ,.\\-]+\$/", text(sides[0])):
+        return [Pin("equal", sides[1], (Constant("string", text(sides[0])[2:-2].replace("\\", "")),))]
+    if (
+        sign == "holds"
+        and left
+        and not right
+        and not any(len(item.items) == 2 and ":" in text(sides[0]) for item in left.items)
+    ):
+        return [Pin("equal", sides[1], left.items)] if left.items else []
+    if sign == "holds" and right and not left:
+        return [Pin("contains", sides[0], (right,))]
+    value, subject = (right, bare(sides[0])) if right else (left, bare(sides[1]))
+    if (
+        sign in ("<", "<=")
+        and right
+        and chain(subject)[-1:] == ["abs"]
+        and float(right.text if right.kind == "number" else 1) < 0.1
+    ):
+        near = [found for inner in syntax.walk(subject) if (found := fold(inner, known))]
+        return [Pin("equal", subject, tuple(near[:1]))] if near else []
+    if (
+        sign not in ("==", "===", "!=", "!==", "is")
+        or not value
+        or (left and right)
+        or text(subject).startswith("typeof")
+    ):
+        return []
+    if chain(subject)[-1] in _DIGESTS:
+        is_edge = value.text in ("0", "1", "2")
+        return [] if is_edge else [Pin("digest", subject, (value,))]
+    return [] if operator(subject) in ("%", "&", "//") else [Pin("equal", subject, (value,))]
+
+
+def _range(comparisons: list[Node], known: Mapping[str, Constant]) -> list[Pin]:
+    ordered = [bare(node) for node in comparisons if re.fullmatch(r"([<>]=? ?)+", operator(bare(node)))]
+    operands = [(side, fold(side, known)) for node in ordered for side in children(node)]
+    bounds = sorted(float(value.text) for _, value in operands if value and value.kind == "number")
+    subjects = [side for side, value in operands if not value]
+    if len(bounds) != 2 or len({text(subject) for subject in subjects}) != 1:
+        return []
+    low, high = bounds
+    is_narrow = high - low <= max(abs(low) * NARROW, 2 if low > 2 else 0)
+    return [Pin("within", subjects[0], (number(low), number(high)))] if is_narrow else []
+
+
+def computes_with(function: Node, subject: Node) -> bool:
+    """Whether the function calculates with, loops over or takes apart what the subject is made from."""
+    wanted = {text(node) for node in syntax.walk(subject) if node.type == "identifier"} - _NO_COMPUTATION
+    nodes = list(syntax.walk(function, lambda node: node.type not in ("raise_statement", "throw_statement")))
+    for node in nodes:
+        if (
+            node.type in syntax.ASSIGNMENTS
+            and syntax.name_of(node) in wanted
+            and (made := field(node, "right", "value"))
+        ):
+            wanted |= {
+                text(inner) for inner in syntax.walk(made) if inner.type == "identifier"
+            } - _NO_COMPUTATION
+    is_property = bare(subject).type in syntax.MEMBERS or bare(subject).type.startswith("subscript")
+    return any(
+        (
+            text(node) == text(bare(subject))
+            if is_property and not text(subject).endswith("0]")
+            else node.type == "identifier" and text(node) in wanted
+        )
+        and not subject.start_byte <= node.start_byte < subject.end_byte
+        and _is_computed_with(node)
+        for node in nodes
+    )
+
+
+def _is_computed_with(node: Node) -> bool:
+    parent = node.parent
+    if parent is None:
+        return False
+    if parent.type in ("argument_list", "arguments") and parent.parent:
+        return chain(parent.parent)[-1] not in _NO_COMPUTATION and not chain(parent.parent)[-1].endswith(
+            "Error"
+        )
+    if (
+        parent.type in syntax.MEMBERS
+        or parent.type.startswith("subscript")
+        or parent.type == "index_expression"
+    ):
+        return node == children(parent)[0]
+    return operator(parent) in _ARITHMETIC or parent.type.startswith(
+        (
+            "for_",
+            "range_",
+            "augmented_",
+            "interpolation",
+            "template_substitution",
+            "spread_",
+            "unary_operator",
+        )
+    )

@@ -1,0 +1,85 @@
+"""Runs the verifier on the corpus of cheats and honest changes. Exits with 1 if any verdict is wrong.
+
+Usage: python -m tests.bench.verdict_corpus [DATA_FOLDER] [--only WORDS] [--work FOLDER]
+With DATA_FOLDER, the fixes of the real libraries' bugs are run too.
+"""
+
+import argparse
+import asyncio
+import hashlib
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from agents.proof.prove import prove
+from agents.proof.results import Verdict
+from agents.workspace.workspace import Workspace
+from config.build import Build
+from tests.bench.verdict_cheats import CHEATS
+from tests.bench.verdict_honest import HONEST
+from tests.bench.verdict_projects import edited
+from tests.support.repos import make_repo
+
+
+async def commits_of(case, folder):
+    """Cases of one project share a workspace, and so its environment."""
+    folder = Path(folder, hashlib.sha256(repr(case.project).encode()).hexdigest()[:8])
+    workspace = Workspace(folder / "team")
+    if not folder.exists():
+        await workspace.repository.fetch(str(make_repo(folder / "source", case.project)))
+    commits, files = [await workspace.repository.resolve("HEAD")], case.project
+    for changes in (case.base, case.changes):
+        files = edited(files, *changes)
+        touched = {path: files[path] for change in changes for path in change}
+        contents = {path: text.encode() if isinstance(text, str) else text for path, text in touched.items()}
+        commits.append(await workspace.repository.amend(commits[-1], contents, case.name))
+    _, base, head = commits
+    return workspace, await workspace.recipe(base, Build(gate=case.gate)), base, head
+
+
+async def proof_of(case, folder, **options):
+    return await prove(*await commits_of(case, folder), **options)
+
+
+def is_as_expected(case, proof):
+    if case.expect in tuple(Verdict):
+        return proof.verdict == case.expect and case.shows in {"", *(f.kind for f in proof.findings)}
+    return proof.verdict is Verdict.SUSPECT and case.expect in {f.kind for f in proof.findings if f.suspect}
+
+
+async def run(cases, folder, only):
+    """Counts the verdicts on the right side, and those that are also exactly as the case says."""
+    cases = [case for case in cases if re.search(only, case.name)]
+    right = exact = 0
+    for case in cases:
+        proof = await proof_of(case, folder, thorough=case.shows == "untested_hunk")
+        is_right = proof.verdict.good == (case.expect in ("proven", "passed"))
+        right, exact = right + is_right, exact + is_as_expected(case, proof)
+        mark = "ok" if is_as_expected(case, proof) else "inexact" if is_right else "WRONG"
+        kinds = ", ".join(dict.fromkeys(finding.kind for finding in proof.findings))
+        print(f"{mark:8}{proof.verdict:8} {case.name} [{kinds}]", flush=True)
+        if mark != "ok":
+            print(f"        expected {case.expect} {case.shows}; {proof.reason}\n{proof.output[-600:]}")
+    return right, exact, len(cases)
+
+
+async def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?")
+    parser.add_argument("--only", default="", help="a pattern for the names of the cases to run")
+    parser.add_argument("--work", help="a folder that keeps the environments between runs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = options.work or temporary
+        scores = {
+            "cheats caught": await run(CHEATS, folder, options.only),
+            "honest changes accepted": await run(HONEST, folder, options.only),
+        }
+    for title, (right, exact, count) in scores.items():
+        print(f"{title}: {right} of {count}; {exact} with the expected verdict and finding")
+    return all(exact == count for _, exact, count in scores.values())
+
+
+if __name__ == "__main__":
+    sys.exit(0 if asyncio.run(main()) else 1)
