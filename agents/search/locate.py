@@ -1,15 +1,21 @@
 """Ranks the files of a commit or a folder for a report."""
 
 import asyncio
-import io
-import math
-import re
-import subprocess
-import tarfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
+from agents.search import folders
+from agents.search.corpus import Corpus
+from agents.search.exclusions import LARGEST_FILE, wanted_paths
+from agents.search.history import recent_changes
 from agents.search.hits import Hit
+from agents.search.ranking import rank
+from agents.search.store import File, open_index
+from agents.workspace.repository import Repository
+
+_COMMITS_KEPT = 4
+_recent: dict[tuple[Path, Path, str], Corpus | None] = {}
 
 
 async def locate_commit(
@@ -21,36 +27,60 @@ async def locate_commit(
     top: int = 10,
     earlier_fixes: Sequence[str] = (),
 ) -> list[Hit]:
-    return _rank(await asyncio.to_thread(_files, repository_path, commit), text, top)
+    """`earlier_fixes` are the paths that the nearest runbooks changed."""
+    corpus = await _commit_corpus(repository_path, commit, cache)
+    return await asyncio.to_thread(rank, corpus, text, top, earlier_fixes) if corpus else []
 
 
 async def warm(repository_path: Path, commit: str, *, cache: Path) -> None:
-    await asyncio.to_thread(_files, repository_path, commit)
+    """Builds the index ahead of the first query."""
+    await _commit_corpus(repository_path, commit, cache)
 
 
 def locate_folder(folder: Path, text: str, *, cache: Path, top: int = 10) -> list[Hit]:
-    paths = [path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts]
-    return _rank({str(path.relative_to(folder)): path.read_bytes() for path in paths}, text, top)
+    """Any folder, git or not, as it is on disk."""
+    corpus = asyncio.run(folder_corpus(folder, cache))
+    return rank(corpus, text, top) if corpus else []
 
 
-def _files(repository: Path, commit: str) -> dict[str, bytes]:
-    packed = subprocess.run(["git", "archive", commit], cwd=repository, capture_output=True, check=True)
-    with tarfile.open(fileobj=io.BytesIO(packed.stdout)) as archive:
-        return {m.name: file.read() for m in archive if m.isfile() and (file := archive.extractfile(m))}
+async def folder_corpus(folder: Path, cache: Path) -> Corpus | None:
+    """None if there is nothing to search."""
+    folder = folder.resolve()
+    own_cache = folders.cache_for(folder, cache.resolve())
+    history, files = await asyncio.gather(folders.history(folder), folders.list_files(folder, own_cache))
+
+    async def read(wanted: Sequence[File]) -> list[bytes]:
+        return [folders.read(folder, file.path) for file in wanted]
+
+    return Corpus(await open_index(own_cache / "index", files, read), history) if files else None
 
 
-def _rank(files: Mapping[str, bytes], text: str, top: int) -> list[Hit]:
-    asked = set(re.findall(r"[a-z]{3,}", text.lower()))
-    shared = {
-        path: asked.intersection(re.findall(r"[a-z]{3,}", (path + data.decode(errors="replace")).lower()))
-        for path, data in files.items()
-    }
-    rarity = {
-        word: math.log(1 + len(files) / (1 + sum(word in s for s in shared.values()))) for word in asked
-    }
-    hits = [
-        Hit(path=path, score=sum(rarity[w] for w in words), why=("has " + ", ".join(sorted(words)[:5]),))
-        for path, words in shared.items()
-        if words
+async def _commit_corpus(repository_path: Path, commit: str, cache: Path) -> Corpus | None:
+    key = repository_path, cache, commit
+    corpus = _recent.pop(key, None) or await _open_commit(Repository(repository_path), commit, cache)
+    _recent[key] = corpus
+    if len(_recent) > _COMMITS_KEPT:
+        del _recent[next(iter(_recent))]
+    return corpus
+
+
+async def _open_commit(repository: Repository, commit: str, cache: Path) -> Corpus | None:
+    entries, attributes, history = await asyncio.gather(
+        repository.files(commit),
+        repository.read(commit, ".gitattributes"),
+        recent_changes(repository.run, commit),
+    )
+    wanted = await asyncio.to_thread(wanted_paths, [entry.path for entry in entries], attributes or b"")
+    files = [
+        File(entry.path, entry.blob, entry.size)
+        for entry in compress(entries, wanted)
+        if entry.mode.startswith("100") and entry.size <= LARGEST_FILE
     ]
-    return sorted(hits, key=lambda hit: -hit.score)[:top]
+
+    async def read(wanted: Sequence[File]) -> list[bytes]:
+        blobs = await repository.read_blobs(file.content for file in wanted)
+        return [blobs[file.content] for file in wanted]
+
+    if not files:
+        return None
+    return await asyncio.to_thread(Corpus, await open_index(cache / "search", files, read), history)

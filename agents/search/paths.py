@@ -1,0 +1,83 @@
+"""What a path says about a file: its role, and the names that others call it by."""
+
+import posixpath
+import re
+from enum import IntEnum
+
+from agents.proof.paths import is_prose, is_test_path
+from agents.search.grammars import GRAMMARS
+
+_UNPARSED = """rb php cs kt kts swift scala sh bash lua pl pm ex exs erl hs ml clj dart r jl m mm zig nim
+pyx pxd vue svelte sql f90 groovy cu"""
+_CODE = {*GRAMMARS, *_UNPARSED.split()}
+_SIDE_FOLDERS = re.compile(
+    r"(docs?|documentation|examples?|samples?|demos?|tutorials?|(\w+_)?bench(marks?|es)?)/"
+)
+_FOLDER_MODULES = frozenset({"__init__", "index", "mod"})
+
+
+class Role(IntEnum):
+    SOURCE = 0
+    TEST = 1
+    DOCUMENT = 2  # prose, and the code that illustrates it
+    OTHER = 3  # settings, templates, styles, data
+
+
+def suffix(path: str) -> str:
+    return posixpath.splitext(path)[1][1:].lower()
+
+
+def role_of(path: str) -> Role:
+    if is_test_path(path) or path.startswith("testing/"):
+        return Role.TEST
+    if is_prose(path) or _SIDE_FOLDERS.match(path):
+        return Role.DOCUMENT
+    return Role.SOURCE if suffix(path) in _CODE else Role.OTHER
+
+
+def module_of(path: str) -> str:
+    """`a/b/c.py` and `a/b/c/__init__.py` → a/b/c."""
+    module = posixpath.splitext(path)[0]
+    folder, _, name = module.rpartition("/")
+    return folder if folder and name in _FOLDER_MODULES else module
+
+
+def endings(path: str) -> list[str]:
+    """`a/b/c` → a/b/c, b/c, c."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def names_of(path: str) -> list[str]:
+    """All that a report or an import may call the file."""
+    package = endings(posixpath.dirname(path)) if suffix(path) == "go" else []
+    return [*endings(path), *endings(module_of(path)), *package]
+
+
+def imported_modules(importer: str, written: str) -> list[str]:
+    """What an import may refer to, in the form of `names_of`. Candidates that name no file do no harm."""
+    folder = posixpath.dirname(importer)
+    match suffix(importer):
+        case "py" | "pyi":
+            source, _, names = re.sub(r"#.*|\bas\s+\w+", "", f" {written}").partition(" import")
+            source = source.strip().removeprefix("from").strip()
+            dots = len(source) - len(source.lstrip("."))
+            module = source[dots:].replace(".", "/")
+            if dots:
+                module = posixpath.normpath(posixpath.join(folder, "../" * (dots - 1), module))
+            members = [
+                posixpath.join(module, name.replace(".", "/")) for name in re.findall(r"[\w.]+", names)
+            ]
+            return [module, *map(posixpath.normpath, members)]
+        case "rs":
+            route = re.sub(r"^((crate|super|self)::)+", "", written).partition("{")[0].strip(":").split("::")
+            return ["/".join(route), "/".join(route[:-1])]
+        case "java":
+            return [written.replace(".", "/"), written.rpartition(".")[0].replace(".", "/")]
+        case "go":
+            return endings(written.strip('"`'))[1:]
+        case _:
+            target = written.strip('"<>')
+            if target.startswith("."):
+                target = posixpath.normpath(posixpath.join(folder, target))
+            return [target.removeprefix("@/"), module_of(target)]
