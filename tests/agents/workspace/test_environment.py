@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -59,7 +60,8 @@ async def test_old_environments_are_evicted_but_not_one_in_use(team, monkeypatch
 async def test_credentials_reach_set_up_alone_and_are_not_cached_or_shown(tmp_path):
     token = "planted-token-1234"
     team = Team(tmp_path, {"a": ""}, credentials={"NPM_TOKEN": token, "OTHER": "planted-other"})
-    setup = 'echo "${#NPM_TOKEN}$OTHER" >length; mkdir $VIRTUAL_ENV; echo $NPM_TOKEN | tee .npmrc ~/x $VIRTUAL_ENV/x'
+    setup = 'echo "${#NPM_TOKEN}$OTHER" >length; '
+    setup += "mkdir $VIRTUAL_ENV; echo $NPM_TOKEN | tee .npmrc ~/x $VIRTUAL_ENV/x"
     outcome = await team.run(
         "cat length .npmrc ~/x $VIRTUAL_ENV/x; env", setup=setup, credentials=["NPM_TOKEN"]
     )
@@ -91,10 +93,10 @@ async def test_compiled_output_that_nothing_rebuilds_is_never_reused(tmp_path):
 
 
 async def test_a_linked_npm_package_is_built_from_the_tree_under_test(tmp_path, sandboxed):
-    build = "mkdir -p dist && cp source.js dist/index.js"
+    scripts = dict.fromkeys(["build", "prepare"], "mkdir -p dist && cp source.js dist/index.js")
     files = {
         "package.json": '{"workspaces": ["lib"], "scripts": {"test": "node -p \'require(`lib`)\'"}}',
-        "lib/package.json": f'{{"name": "lib", "main": "dist/index.js", "scripts": {{"build": "{build}", "prepare": "{build}"}}}}',
+        "lib/package.json": json.dumps({"name": "lib", "main": "dist/index.js", "scripts": scripts}),
         "lib/source.js": "module.exports = 'old'",
     }
     team = Team(tmp_path, files, sandboxed=sandboxed)
@@ -122,3 +124,15 @@ async def test_undeclared_pytest_is_installed_and_cached_bytecode_never_hides_an
         assert "1 failed" in (await tree.run(gate)).output
     await team.commit({"m.py": "x = 2"})
     assert "1 passed" in (await team.run(gate)).output
+
+
+async def test_generated_files_join_a_folder_that_a_later_commit_tracks(team):
+    setup = "mkdir -p generated; echo old | tee generated/version generated/notes"
+    await team.run("true", setup=setup)
+    await team.commit({"generated/notes": "tracked\n"})
+    assert (await team.run("cat generated/{version,notes}", setup=setup)).output == "old\ntracked\n"
+
+
+async def test_a_failing_build_fails_the_command(team):
+    outcome = await team.run("echo tested", compile="echo broken; exit 2")
+    assert (outcome.exit_code, outcome.output) == (2, "broken\n")

@@ -34,6 +34,13 @@ async def test_a_commit_holds_the_edits_and_none_of_the_litter(tmp_path, sandbox
     assert not tree.path.exists()
 
 
+async def test_build_output_stays_out_of_a_commit_unless_its_folder_is_the_projects(tmp_path):
+    team = Team(tmp_path, {"build/rules.py": ""})
+    async with team.tree() as tree:
+        await tree.run("mkdir dist coverage; touch dist/a.js coverage/a.html build/new.py; cp /bin/true app")
+        assert await changed(team, tree) == {"build/new.py": "added"}
+
+
 async def test_line_ending_attributes_make_no_change_of_their_own(tmp_path):
     team = Team(tmp_path, {".gitattributes": "*.bat text eol=crlf\n", "run.bat": "a\nb\n"})
     async with team.tree() as tree:
@@ -106,10 +113,8 @@ async def test_scratch_and_variables_reach_the_command(team):
 
 
 async def test_nested_submodules_are_checked_out_and_stay_out_of_a_commit(team, tmp_path):
-    inner, outer = (
-        make_repo(tmp_path / "inner", {"deep": "deep\n"}),
-        make_repo(tmp_path / "outer", {"f": "1\n"}),
-    )
+    make_repo(tmp_path / "inner", {"deep": "deep\n"})
+    outer = make_repo(tmp_path / "outer", {"f": "1\n"})
     for parent, url in ((outer, "../inner"), (team.source, "../outer")):
         git(parent, "-c", "protocol.file.allow=always", "submodule", "add", url, "lib")
         commit(parent, {})
