@@ -9,6 +9,7 @@ from bot.cli.check import check
 from bot.cli.demo import demo
 from bot.cli.doctor import doctor
 from bot.cli.init import init
+from bot.cli.locate import locate
 from bot.cli.record import proof, verify
 from bot.cli.up import up
 from config.problem import Problem
@@ -19,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, up, init, doctor, check, proof, verify):
+for command in (demo, up, init, doctor, locate, check, proof, verify):
     app.command()(command)
 
 

@@ -18,7 +18,7 @@ from tests.support.model import ScriptedModel, edit, finish, write
 from tests.support.repos import commit, make_repo
 
 PATCHROOM = str(Path(sys.executable).with_name("patchroom"))
-PATIENCE = 120
+PATIENCE = int(os.environ.get("TEST_PATIENCE", 120))
 
 CALC = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n // 2\n"
 
