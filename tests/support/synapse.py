@@ -27,6 +27,7 @@ class Synapse(SynapseProcess):
 
     def __init__(self, folder, *, default_limits=False, **more_settings):
         self.shared_secret = secrets.token_hex(16)
+        self.logins = {}
         limits = {} if default_limits else NO_RATE_LIMITS
         super().__init__(folder, free_port(), self.shared_secret, limits | more_settings)
 
@@ -48,7 +49,7 @@ class Synapse(SynapseProcess):
         async with open_api(self.url) as api:
             name = f"{name}-{secrets.token_hex(3)}{ending}"
             session = await register_with_secret(api, name, password, self.shared_secret)
-        return Login(user_id=session.user_id, password=password)
+        return self.logins.setdefault(session.user_id, Login(user_id=session.user_id, password=password))
 
     def registration_token(self):
         token = secrets.token_hex(8)
