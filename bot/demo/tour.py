@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -115,6 +114,7 @@ class _Tour:
         """Sends what is typed, until a wanted message comes. None at the end of the input."""
         assert self._lines
         watching = asyncio.create_task(self._until(wanted))
+        patience = 0
         try:
             while True:
                 typing = asyncio.create_task(self._lines.get())
@@ -123,13 +123,12 @@ class _Tour:
                     return watching.result()
                 if (line := typing.result()) is None:
                     self._lines.put_nowait(None)
-                    return None
+                    # Piped input ends before its last line has been answered.
+                    done, _ = await asyncio.wait([watching], timeout=patience)
+                    return watching.result() if done else None
                 if line:
                     await self._send(line, request)
-                    # Piped input comes all at once, and each line should see its answer.
-                    await asyncio.wait([watching], timeout=0 if sys.stdin.isatty() else 3)
-                    if watching.done():
-                        return watching.result()
+                    patience = 60 if request else 1
         finally:
             watching.cancel()
 
