@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from config.build import Build
 
 _PAUSE = 0.2
 _DISK_PAUSE = 30
+# Threads of their own, so that a cap never waits behind another team's work.
+_WATCHERS = ThreadPoolExecutor(max_workers=16, thread_name_prefix="caps")
 
 
 class Meter:
@@ -30,7 +33,7 @@ class Meter:
         """Returns once the descendants of `pid` pass a cap."""
         while True:
             await asyncio.sleep(_PAUSE)
-            if cap := await asyncio.to_thread(self._passed, pid):
+            if cap := await asyncio.get_running_loop().run_in_executor(_WATCHERS, self._passed, pid):
                 return cap
 
     def _passed(self, pid: int) -> Cap | None:

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agents.workspace.fetching import DEEPEST_SUBMODULE
-from agents.workspace.folder import erase, is_plain, is_program, walk
+from agents.workspace.folder import erase, is_plain, is_program, reporting, walk
 from agents.workspace.repository import PATCHROOM, SUBMODULE, Repository
 from agents.workspace.site import Site, in_thread
-from config.problem import Problem
 
 LITTER = (
     *("__pycache__", "*.pyc", ".*_cache", ".hypothesis", "*.egg-info", ".coverage", ".coverage.*"),
@@ -98,11 +97,10 @@ async def snapshot(repository: Repository, site: Site, checkout: Checkout, untra
     settings = _settings({"core.excludesFile": str(litter), "core.trustCtime": "false"})
     env = {"GIT_WORK_TREE": str(mirror), "GIT_INDEX_FILE": str(site.index), **settings}
     try:
-        await in_thread(_mirror, site.tree, mirror, checkout, untracked)
+        with reporting("store the tree's files"):
+            await in_thread(_mirror, site.tree, mirror, checkout, untracked)
         await repository.run("add", "--all", env=env)
         return (await repository.run("write-tree", env=env)).text
-    except OSError as error:
-        raise Problem(f"The tree's files could not be stored: {error.strerror}.") from None
     finally:
         await in_thread(erase, mirror)
 

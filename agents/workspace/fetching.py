@@ -12,6 +12,7 @@ from config.problem import Problem
 SOURCE_HEAD = "refs/source/HEAD"
 DEEPEST_SUBMODULE = 5
 
+_TRUNKS = ("main", "master", "trunk", "develop")
 _FETCH = ("fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules", "--")
 # A transfer that has stalled for a minute is given up.
 _PATIENCE = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60"}
@@ -43,9 +44,16 @@ async def fetch_source(clone: Path, source: str, env: Mapping[str, str]) -> None
         await git(clone, *_FETCH, source, *wanted, env=env)
     except GitError as error:
         raise fetch_problem(source, error) from None
-    if heads and heads[0].startswith("ref: "):
-        await git(clone, "symbolic-ref", "HEAD", heads[0].removeprefix("ref: "), env=env)
-    await _fetch_submodules(clone, source, SOURCE_HEAD, env, DEEPEST_SUBMODULE)
+    branches = [name.removeprefix("refs/heads/") for _, name in rows if name.startswith("refs/heads/")]
+    current = [head.removeprefix("ref: refs/heads/") for head in heads[:1]]
+    likely = [*current, *_TRUNKS]
+    if folder and (folder / ".git").exists():
+        # A checkout's HEAD is only what its owner happens to be working on.
+        upstream = await git(folder, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD", ok=(0, 1, 128))
+        likely = [upstream.text.removeprefix("refs/remotes/origin/"), *_TRUNKS, *current]
+    default = next(name for name in (*likely, *branches) if name in branches)
+    await git(clone, "symbolic-ref", "HEAD", f"refs/heads/{default}", env=env)
+    await _fetch_submodules(clone, source, f"refs/remotes/origin/{default}", env, DEEPEST_SUBMODULE)
 
 
 async def _fetch_submodules(

@@ -108,6 +108,15 @@ def is_plain(path: Path) -> bool:
     return os.path.realpath(path) == str(path)
 
 
+@contextmanager
+def reporting(doing: str) -> Iterator[None]:
+    """A full disk, or a folder that a command made unreadable, is for a person to hear of."""
+    try:
+        yield
+    except OSError as error:
+        raise Problem(f"Could not {doing}: {error}.") from None
+
+
 def is_program(file: Path) -> bool:
     """Whether a regular file is what a linker made."""
     with file.open("rb") as content:

@@ -48,7 +48,7 @@ class Registries:
         """Certificates, and indexes that are folders."""
         words = (word for value in self.variables.values() for word in re.split(r"[\s,]+", value))
         paths = {Path(word.removeprefix("file://")) for word in words}
-        found = sorted(path for path in paths if path.is_absolute() and path.exists())
+        found = sorted(path for path in paths if path.is_absolute() and os.access(path, os.R_OK))
         return found + sorted({store for index in found for store in _stores_of(index)})
 
 

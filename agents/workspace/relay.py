@@ -112,7 +112,8 @@ class Relay:
     async def _allowed(self, host: str, port: int, *, may_be_unknown: bool) -> list[Address]:
         if not is_listed(host, self._egress):
             raise self._refuse(host, "`egress` does not list it")
-        addresses = await _resolve(host, port)
+        # The host's proxy may well take these for its own machine, even where the resolver does not.
+        addresses = await _resolve("localhost" if host.endswith(".localhost") else host, port)
         if not addresses and not may_be_unknown:
             raise self._refuse(host, "its name does not resolve")
         if (host, port) in self._indexes:

@@ -64,9 +64,7 @@ class Repository:
         return await self._names(_BRANCHES)
 
     async def default_branch(self) -> str:
-        branches = await self.branches()
-        named = (await self.run("symbolic-ref", "HEAD")).text.removeprefix("refs/heads/")
-        return next(name for name in (named, "main", "master", *branches) if name in branches)
+        return (await self.run("symbolic-ref", "HEAD")).text.removeprefix("refs/heads/")
 
     async def resolve(self, ref: str) -> str:
         name, steps = re.split(r"(?=[~^])|$", ref.strip(), maxsplit=1)

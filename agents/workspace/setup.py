@@ -77,8 +77,9 @@ async def run_setup(
 
 
 def secret_parts(credentials: Mapping[str, str]) -> list[str]:
-    """What to hide: of a URL only its login, and nothing so short that it would match all over."""
+    """What to hide: of a URL only its password. No user name or short word, which would match all over."""
     parts = []
-    for value in credentials.values():
-        parts += re.findall(r"://(?:[^/\s:@]*:)?([^/\s]+)@", value) or [value]
+    for name, value in credentials.items():
+        if not re.search("USER(NAME)?$", name):
+            parts += re.findall(r"://(?:[^/\s:@]*:)?([^/\s]+)@", value) or [value]
     return [part for part in parts if len(part) >= 8]

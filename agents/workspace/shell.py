@@ -11,7 +11,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from agents.jobs.channel import Progress
-from agents.workspace.folder import is_plain
+from agents.workspace.folder import is_plain, reporting
 from agents.workspace.outcome import Outcome
 from agents.workspace.process import run_capped
 from agents.workspace.sandbox import USER, Mount, bubblewrap
@@ -68,7 +68,8 @@ class Shell:
         if relay:
             argv = [*_script("listen"), str(relay.fileno()), str(RELAY_PORT), *argv]
         argv = [*(self._sandbox() if site.sandboxed else _script("supervise")), *argv]
-        return await run_capped(argv, {}, site, self.build, progress, [relay.fileno()] if relay else [])
+        with reporting("start the command"):
+            return await run_capped(argv, {}, site, self.build, progress, [relay.fileno()] if relay else [])
 
     def _programs(self) -> Path:
         """Made before the site's first command, so nothing that a command wrote is in the way."""

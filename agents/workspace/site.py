@@ -16,6 +16,9 @@ from agents.workspace.locks import try_lock
 INSIDE = Path("/sandbox")
 WRITABLE = ("tree", "scratch", "home", "tmp", "shm")
 
+# About 2,000 files. Nobody is kept waiting while so large a tree is erased.
+_LARGE_INDEX = 200_000
+
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
@@ -48,13 +51,17 @@ class Site:
 async def new_site(parent: Path, *, sandboxed: bool) -> AsyncIterator[Site]:
     root = parent / secrets.token_hex(6)
     root.mkdir(mode=0o700, parents=True)
+    site = Site(root, sandboxed)
     with try_lock(root):
         try:
             for name in WRITABLE:
                 (root / name).mkdir()
-            yield Site(root, sandboxed)
+            yield site
         finally:
-            await in_thread(_clear, root)
+            if site.index.exists() and site.index.stat().st_size > _LARGE_INDEX:
+                asyncio.get_running_loop().run_in_executor(None, _clear, root)
+            else:
+                await in_thread(_clear, root)
 
 
 def _clear(root: Path) -> None:

@@ -28,10 +28,13 @@ class Toolchains:
     visible: list[Path] = field(default_factory=list)
     path: list[str] = field(default_factory=list)
     home_links: dict[str, Path] = field(default_factory=dict)
+    builds: dict[str, int] = field(default_factory=dict)
+    """Changes when a program is upgraded, and with it what may have been compiled against it."""
 
     def add(self, program: Path) -> None:
         """Shows the installation that `program` belongs to, unless that folder holds other things too."""
         prefix, home = program.parent.parent, Path.home().resolve()
+        self.builds[str(program)] = program.stat().st_mtime_ns
         if str(program.parent) in SYSTEM_PATH:
             return
         shared = prefix in (home, *home.parents, home / ".local", home / ".cargo", Path("/opt"), Path("/srv"))
@@ -56,10 +59,10 @@ def find_toolchains() -> Toolchains:
     found, home = Toolchains(), Path.home()
     found.add(PYTHON)
     for name in _PROGRAMS:
-        if program := _locate(name):
+        if (program := _locate(name)) and program.is_file():
             found.add(program)
     rustup = Path(os.environ.get("RUSTUP_HOME", home / ".rustup"))
-    if rustup.is_dir() and (cargo := shutil.which("cargo")):
+    if os.access(rustup, os.X_OK) and (cargo := shutil.which("cargo")):
         proxies = (
             "cargo",
             "cargo-clippy",
@@ -80,10 +83,11 @@ def find_toolchains() -> Toolchains:
     # Last on PATH, where uv finds one when a project asks for another version.
     pyenv = Path(os.environ.get("PYENV_ROOT", home / ".pyenv"))
     for versions in (pyenv / "versions", home / ".local/share/uv/python"):
-        found.visible.append(versions)
-        found.path += sorted(str(python.parent) for python in versions.glob("*/bin/python3"))
+        if os.access(versions, os.X_OK):
+            found.visible.append(versions)
+            found.path += sorted(str(python.parent) for python in versions.glob("*/bin/python3"))
     found.path += sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    found.visible = [path for path in found.visible if path.exists()]
+    found.visible = [path for path in found.visible if os.access(path, os.F_OK)]
     found.path = list(dict.fromkeys(found.path))
     return found
 

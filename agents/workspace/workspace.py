@@ -14,7 +14,7 @@ from agents.jobs.channel import Progress, silently
 from agents.workspace.checkout import check_out
 from agents.workspace.detection.resolve import resolve_recipe
 from agents.workspace.environment import Environment, seal, untracked_in
-from agents.workspace.folder import erase
+from agents.workspace.folder import erase, reporting
 from agents.workspace.locks import locked, try_lock
 from agents.workspace.recipe import Recipe
 from agents.workspace.repository import SUBMODULE, Repository
@@ -71,7 +71,8 @@ class Workspace:
             added: list[str] = []
             mounts: list[Mount] = []
             if environment:
-                added, mounts = await in_thread(environment.install, site, checkout.blobs)
+                with reporting("lay the environment over the tree"):
+                    added, mounts = await in_thread(environment.install, site, checkout.blobs)
                 added += environment.manifest.compiled
                 if environment.manifest.compiled and not recipe.compile:
                     notes += (
@@ -106,7 +107,7 @@ class Workspace:
     ) -> AsyncIterator[Environment]:
         """The shared lock keeps it from being evicted while a tree uses it."""
         steps = [recipe.before_setup, recipe.setup, recipe.after_setup, recipe.env, recipe.credentials]
-        host = [self.sandboxed, host_toolchains().path]
+        host = [self.sandboxed, host_toolchains().builds]
         identity = json.dumps([steps, host, await self._inputs(recipe, commit)], sort_keys=True)
         folder = self._environments / hashlib.sha256(identity.encode()).hexdigest()[:20]
         while True:
@@ -135,7 +136,8 @@ class Workspace:
                 progress("Setting up: compiling what later commits can reuse")
                 shell = Shell(site, recipe, self._objects, [Mount(site.env, site.inside / "env", True)])
                 await shell.run(command, {}, silently)
-            sealed = await in_thread(seal, site, recipe, untracked, blobs, secret_parts(credentials))
+            with reporting("keep what set-up made"):
+                sealed = await in_thread(seal, site, recipe, untracked, blobs, secret_parts(credentials))
             by_use = sorted(self._environments.glob("*/"), key=lambda other: -other.stat().st_mtime)
             for old in by_use[ENVIRONMENTS_KEPT - 1 :]:
                 with try_lock(old) as unused:

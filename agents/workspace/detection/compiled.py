@@ -16,6 +16,7 @@ def detect_cargo(project: Project) -> Plan | None:
     return Plan(
         "Cargo.toml",
         "cargo",
+        (".rs",),
         gate=f"cargo test{members} --no-fail-fast",
         setup="cargo fetch",
         autofixers=["cargo fmt --all"],
@@ -33,6 +34,7 @@ def detect_go(project: Project) -> Plan | None:
     return Plan(
         file,
         "go",
+        (".go",),
         gate=f"go test {packages}",
         setup="go list ./..." if "vendor/modules.txt" in project.paths else "go mod download",
         autofixers=["gofmt -w ."],

@@ -16,6 +16,7 @@ INPUTS = (
     *_LOCKS,
     *_NPM_LOCKS,
 )
+_SOURCES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".vue", ".svelte")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 _FIX_SCRIPTS = ("lint:fix", "lint-fix", "fix", "format", "fmt")
 _DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
@@ -28,7 +29,11 @@ def detect(project: Project) -> Plan | None:
     scripts = table(package, "scripts")
     lock = project.first(*_LOCKS, *_NPM_LOCKS)
     plan = Plan(
-        lock or "package.json", "node|np[mx]|pnpm|yarn", gate_file="package.json", inputs=list(INPUTS)
+        lock or "package.json",
+        "node|np[mx]|pnpm|yarn",
+        _SOURCES,
+        gate_file="package.json",
+        inputs=list(INPUTS),
     )
     manager, in_each = _package_manager(project, package, plan)
     members = {}

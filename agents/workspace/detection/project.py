@@ -63,6 +63,8 @@ class Plan:
     file: str
     programs: str
     """A pattern for the programs that show a command to be this ecosystem's."""
+    sources: tuple[str, ...] = ()
+    """How the names of its source files end."""
     gate: str = ""
     gate_file: str = ""
     setup: str = ""

@@ -46,7 +46,7 @@ def detect(project: Project) -> Plan | None:
     files = [name for name in (file, *requirement_files(project), *tests) if name]
     if not (files or project.first(*_RUFF_SETTINGS) or project.calls(r"pytest|pip3?|ruff|uv|poetry")):
         return None
-    plan = Plan(files[0] if files else "", "python3?|pytest|ruff|uv|poetry", inputs=list(INPUTS))
+    plan = Plan(files[0] if files else "", "python3?|pytest|ruff|uv|poetry", (".py",), inputs=list(INPUTS))
     tools = [*_tests(project, plan, tests), *_linters(project, plan)]
     steps = install_steps(project, plan)
     # In a step of their own, so that a version that the project has pinned is left as it is.
@@ -58,8 +58,9 @@ def detect(project: Project) -> Plan | None:
         plan.before_setup.append(f"{INSTALL} --quiet pip")
     if project.calls("poetry") or (not project.setup and "poetry install" in plan.setup):
         plan.before_setup.append("uv tool install --quiet poetry")
-    if project.setup and tools and not project.gate:
-        plan.after_setup.append(f"{INSTALL} {shlex.join(tools)}")
+    if project.setup and tools:
+        # A person's set-up may have put them elsewhere, and `egress` may leave out the index.
+        plan.after_setup.append(f"{INSTALL} {shlex.join(tools)} || true")
     plan.after_setup.append('python -I "$PATCHROOM_SCRIPTS/editable.py"')
     if "pytest" in tools:
         plan.warm_up.append("timeout 120 python -m pytest --collect-only -q -p no:cacheprovider")

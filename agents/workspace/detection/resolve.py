@@ -23,6 +23,8 @@ from config.build import NO_SETUP, Build
 LARGEST_BUILD_FILE = 20 * 10**6
 TESTS_SAMPLED = 50
 
+# A language with this many times fewer files than the main one is left out of a detected gate.
+_MINOR = 10
 _BUILD_FILE = "|".join(
     (r"[^/]+\.(toml|ini|cfg)|setup\.py|\.pre-commit-config\.yaml|pnpm-lock\.yaml|yarn\.lock", *MAKEFILES)
 )
@@ -96,7 +98,9 @@ def _plans(project: Project) -> list[Plan]:
     plans = [plan for plan in found if plan]
     if not project.gate:
         declared = [plan for plan in plans if plan.gate and not re.fullmatch(python.TEST_FILE, plan.file)]
-        plans = declared or plans
+        sizes = [sum(path.endswith(plan.sources) for path in project.paths) for plan in declared]
+        major = [plan for plan, size in zip(declared, sizes, strict=True) if size >= max(sizes) // _MINOR]
+        plans = major or plans
     elif not re.search(r"\bmake\b|\.sh\b", project.gate + project.setup):
         plans = [plan for plan in plans if project.calls(plan.programs)] or plans
     if (make := detect_make(project)) and (project.calls("make") or not any(plan.gate for plan in plans)):

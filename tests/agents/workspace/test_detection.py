@@ -96,6 +96,12 @@ def package(**keys):
             f"{INSTALL} -e . && {INSTALL} pytest",
             "python -m pytest",
         ),
+        (package() | {"go.mod": ""} | {f"{n}.go": "" for n in range(20)}, "go mod download", "go test ./..."),
+        (
+            package() | {"go.mod": "", "a.go": ""},
+            "npm install && go mod download",
+            "npm test && go test ./...",
+        ),
         ({"Cargo.toml": "[workspace]"}, "cargo fetch", "cargo test --workspace --no-fail-fast"),
         ({"go.mod": "", "Makefile": "test:"}, "go mod download", "go test ./..."),
         ({"Makefile": "test := 1\nall check: a\n"}, "", "make check"),
@@ -116,6 +122,11 @@ async def test_what_a_person_says_wins_and_the_rest_names_its_file(tmp_path):
     )
     recipe = await team.recipe(setup="none")
     assert (recipe.setup, recipe.before_setup) == ("", ())
+
+
+async def test_a_gate_that_names_pytest_gets_it_after_a_persons_own_set_up(tmp_path):
+    recipe = await Team(tmp_path, {"check.py": ""}).recipe(gate="pytest check.py", setup="pip install .")
+    assert recipe.after_setup[0].startswith(f"{INSTALL} pytest")
 
 
 async def test_a_gate_that_names_pytest_gets_it_installed(tmp_path):

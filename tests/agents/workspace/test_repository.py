@@ -55,6 +55,19 @@ async def test_the_default_branch_is_the_sources_even_when_its_head_is_detached(
     assert await repository.resolve("HEAD") == detached
 
 
+async def test_the_branch_that_a_person_has_checked_out_is_not_the_default(team, tmp_path):
+    git(team.source, "checkout", "-b", "release")
+    await team.head()
+    assert await team.repository.default_branch() == "main"
+
+    git(tmp_path, "clone", "--bare", str(team.source), "bare.git")
+    git(tmp_path, "clone", "bare.git", "copy")
+    git(tmp_path / "copy", "checkout", "main")
+    for source in ("bare.git", "copy"):
+        await team.repository.fetch(str(tmp_path / source))
+        assert await team.repository.default_branch() == "release"
+
+
 async def test_branches_tags_hashes_and_ancestors_resolve(team):
     first = await team.head()
     git(team.source, "tag", "-a", "v1", "-m", "One")

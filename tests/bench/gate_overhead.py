@@ -1,0 +1,99 @@
+"""What a fresh sandboxed tree adds to a gate on a warm team, and how long a large tree takes to make.
+
+Usage: python -m tests.bench.gate_overhead DATA_FOLDER [ROUNDS]
+
+"By hand" is the same command in one lasting checkout with its own environment, with every cache warm.
+The two are interleaved, and the figure is the median of the differences.
+"""
+
+import asyncio
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from uv import find_uv_bin
+
+from agents.workspace.workspace import Workspace
+from config.build import Build
+from tests.bench.real_bugs_data import load_bugs, release_repo
+
+MOST_OVERHEAD = 0.3
+LONGEST_NEW_TREE = 1.0
+LARGE = ("django", "5.2.7")
+
+
+async def warm_team(source, folder):
+    workspace = Workspace(folder / "teams" / source.name)
+    await workspace.repository.fetch(str(source))
+    commit = await workspace.repository.resolve("HEAD")
+    recipe = await workspace.recipe(commit, Build())
+    async with workspace.tree(commit, recipe):
+        return workspace, commit, recipe
+
+
+def by_hand(source, recipe):
+    """Sets the checkout up, and returns a function that times its gate."""
+    venv = source / ".venv"
+    path = os.pathsep.join([str(venv / "bin"), str(Path(find_uv_bin()).parent), os.environ["PATH"]])
+    env = os.environ | {"VIRTUAL_ENV": str(venv), "PATH": path, "CI": "true"}
+
+    def run(command):
+        started = time.perf_counter()
+        subprocess.run(command, shell=True, cwd=source, env=env, check=True, capture_output=True)
+        return time.perf_counter() - started
+
+    run(f"uv venv --python {sys.executable} && {recipe.setup} && {recipe.gate}")
+    return lambda: run(recipe.gate)
+
+
+async def overhead(source, folder, rounds):
+    workspace, commit, recipe = await warm_team(source, folder)
+    gate_by_hand, pairs, outside = by_hand(source, recipe), [], []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        async with workspace.tree(commit, recipe) as tree:
+            outcome = await tree.run(recipe.gate)
+        ours = time.perf_counter() - started
+        assert outcome.ok, outcome.output
+        pairs.append((ours, gate_by_hand()))
+        outside.append(ours - outcome.seconds)
+    extra = median(ours - theirs for ours, theirs in pairs)
+    usual = median(theirs for _, theirs in pairs)
+    print(
+        f"{source.name}: by hand {usual:.2f} s, in a fresh tree {extra:+.2f} s"
+        f" (making and erasing the tree: {median(outside):.2f} s)"
+    )
+    return extra <= MOST_OVERHEAD
+
+
+async def large_tree(source, folder, rounds):
+    workspace, commit, recipe = await warm_team(source, folder)
+    made, committed = [], []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        async with workspace.tree(commit, recipe) as tree:
+            made.append(-started + (started := time.perf_counter()))
+            tree.write("new.py", b"")
+            assert await tree.commit("Add a file")
+            committed.append(-started + (started := time.perf_counter()))
+    count = len(await workspace.repository.files(commit))
+    print(f"{source.name}, {count} files: new tree {median(made):.2f} s, commit {median(committed):.2f} s")
+    return median(made) <= LONGEST_NEW_TREE
+
+
+async def main(data, rounds=9):
+    with tempfile.TemporaryDirectory() as name:
+        folder, rounds = Path(name), int(rounds)
+        sources = [release_repo(bug["package"], bug["version"], folder) for bug in load_bugs(data)]
+        met = [await overhead(source, folder, rounds) for source in sources]
+        met.append(await large_tree(release_repo(*LARGE, folder), folder, rounds))
+    print("Every target is met." if all(met) else "A target is missed.")
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(asyncio.run(main(*sys.argv[1:])))
