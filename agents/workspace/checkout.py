@@ -29,6 +29,8 @@ class Checkout:
     submodules: set[str] = field(default_factory=set)
     absent: list[str] = field(default_factory=list)
     """Submodules that stay empty because their commit could not be fetched."""
+    written: set[str] = field(default_factory=set)
+    """What the file tools wrote: meant, even where a command's output would be litter."""
 
 
 def _settings(settings: dict[str, str]) -> dict[str, str]:
@@ -108,9 +110,11 @@ async def snapshot(repository: Repository, site: Site, checkout: Checkout, untra
 def _mirror(tree: Path, mirror: Path, checkout: Checkout, untracked: Iterable[str]) -> None:
     mirror.mkdir()
     left_out = {*untracked, *_OUTPUT_FOLDERS} - with_folders(checkout.blobs)
-    prune = left_out | checkout.submodules
+    prune, meant = set(checkout.submodules), with_folders(checkout.written)
     for path, entry in walk(tree, prune):
-        if path in left_out or entry.name.lower() == ".git":
+        if path.rpartition("/")[0] in left_out:
+            left_out.add(path)
+        if (path in left_out and path not in meant) or entry.name.lower() == ".git":
             prune.add(path)
         elif entry.is_dir(follow_symlinks=False):
             (mirror / path).mkdir()

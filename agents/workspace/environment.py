@@ -1,5 +1,6 @@
 """What set-up left, kept for later trees: the `env` folder, and the untracked files in its tree."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -118,6 +119,7 @@ def seal(
 ) -> Path:
     """Moves what set-up left into a folder of the site, which `Environment.load` can read, and returns it."""
     folder, tree = site.root / "sealed", site.tree
+    folder.mkdir(mode=0o700)
     _move(site.env, folder / "env")
     caches = [p for p in recipe.build_caches if site.sandboxed and _is_folder(site.root / p)]
     for path in caches:
@@ -190,12 +192,18 @@ def _is_compiled(path: Path) -> bool:
 
 def _bytecode(tree: Path, blobs: Mapping[str, str], prune: set[str]) -> Iterable[tuple[str, str, str, int]]:
     for path, entry in walk(tree, prune | {".git"}):
-        folder, _, name = path.rpartition("__pycache__/")
-        source = folder + name.partition(".")[0] + ".py"
-        if name.endswith(".pyc") and source in blobs and path.isprintable() and path not in blobs:
+        cached = re.fullmatch(r"(.*/|)__pycache__/([^./]+)\.[^/]+\.pyc", path)
+        if cached and entry.is_file(follow_symlinks=False) and path.isprintable() and path not in blobs:
+            source = f"{cached[1]}{cached[2]}.py"
             file = tree / source
-            if entry.is_file(follow_symlinks=False) and is_plain(file) and file.is_file():
+            # Set-up may have rewritten the source, and what it does to tracked files is not kept.
+            if is_plain(file) and file.is_file() and _blob_of(file) == blobs.get(source):
                 yield path, source, blobs[source], int(file.stat().st_mtime)
+
+
+def _blob_of(file: Path) -> str:
+    content = file.read_bytes()
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
 def _holding(folder: Path, needles: list[bytes]) -> Iterable[str]:

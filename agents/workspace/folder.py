@@ -27,12 +27,14 @@ class Folder:
                 raise Problem(f"{path} is larger than {limit:,} bytes.")
             return file.read(limit)
 
-    def write(self, path: str, data: bytes) -> None:
+    def write(self, path: str, data: bytes) -> Path:
+        """Returns where the file really is in the folder."""
         with (
             self._parent(path, create=True) as (parent, name),
             open(_open(path, parent, name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), "wb") as file,
         ):
             file.write(data)
+        return Path(os.path.relpath(os.path.realpath(self._named(path)), self._root))
 
     def delete(self, path: str) -> None:
         """Of a link, the link itself."""
@@ -46,12 +48,15 @@ class Folder:
             return sorted(str(Path(folder, name)) for name in names)
         return []
 
+    def _named(self, path: str) -> Path:
+        return self._root / path.removeprefix(self._inside + "/")
+
     @contextmanager
     def _parent(self, path: str, *, create: bool = False, follow: bool = True) -> Iterator[tuple[int, str]]:
         """Resolves the path, then walks it without links, so that one swapped in meanwhile is refused."""
         descriptor = os.open(self._root, _FOLDER)
         try:
-            named = self._root / path.removeprefix(self._inside + "/")
+            named = self._named(path)
             real = (
                 Path(os.path.realpath(named)) if follow else Path(os.path.realpath(named.parent), named.name)
             )

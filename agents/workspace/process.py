@@ -98,11 +98,13 @@ async def run_capped(
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
             lifeline.close()
-            code = await process.wait()
-            if transport:
+            try:
+                code = await process.wait()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(output.closed.wait(), 10)
-                transport.close()
+                    await asyncio.wait_for(output.closed.wait(), 10 if transport else 0)
+            finally:
+                if transport:
+                    transport.close()
     cap: Cap | None = None if done else "timeout"
     for finished in done:
         finished.result()

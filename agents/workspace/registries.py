@@ -74,8 +74,6 @@ def host_registries() -> Registries:
     named = [*_assignments(_config_home() / "go/env"), *os.environ.items()]
     variables |= {name: value for name, value in named if _PASSED_ON.fullmatch(name)}
     npm = _npm_settings()
-    if "registry" in npm:
-        variables["YARN_NPM_REGISTRY_SERVER"] = variables["npm_config_registry"] = npm["registry"].rstrip("/")
     if "cafile" in npm:
         variables["NODE_EXTRA_CA_CERTS"] = npm.pop("cafile")
     files = {

@@ -74,9 +74,9 @@ class Tree:
         return self._files.read(path, limit)
 
     def write(self, path: str, data: bytes) -> None:
-        self._files.write(path, data)
+        source = PurePosixPath(self._files.write(path, data))
+        self._checkout.written.add(str(source))
         # Python trusts bytecode whose source has the same size and the same time, to the second.
-        source = PurePosixPath(path)
         for cached in self._files.files(str(source.parent / "__pycache__")):
             if PurePosixPath(cached).name.startswith(source.stem + "."):
                 self._files.delete(cached)

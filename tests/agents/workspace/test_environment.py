@@ -133,6 +133,12 @@ async def test_generated_files_join_a_folder_that_a_later_commit_tracks(team):
     assert (await team.run("cat generated/{version,notes}", setup=setup)).output == "old\ntracked\n"
 
 
+async def test_bytecode_of_a_source_that_set_up_rewrote_is_not_kept(tmp_path):
+    show = "python -c 'import m; print(m.x)'"
+    outcome = await Team(tmp_path, {"m.py": "x = 1\n"}).run(show, setup=f"echo 'x = 2' >m.py; {show}")
+    assert outcome.output == "1\n"
+
+
 async def test_a_failing_build_fails_the_command(team):
     outcome = await team.run("echo tested", compile="echo broken; exit 2")
     assert (outcome.exit_code, outcome.output) == (2, "broken\n")

@@ -38,7 +38,8 @@ async def test_build_output_stays_out_of_a_commit_unless_its_folder_is_the_proje
     team = Team(tmp_path, {"build/rules.py": ""})
     async with team.tree() as tree:
         await tree.run("mkdir dist coverage; touch dist/a.js coverage/a.html build/new.py; cp /bin/true app")
-        assert await changed(team, tree) == {"build/new.py": "added"}
+        tree.write("./coverage/meant.py", b"")
+        assert await changed(team, tree) == {"build/new.py": "added", "coverage/meant.py": "added"}
 
 
 async def test_line_ending_attributes_make_no_change_of_their_own(tmp_path):
