@@ -50,8 +50,7 @@ async def write_acceptance_tests(
                     _handed_in(bench, tool)
             return await bench.use(tool)
 
-        tests = "\n".join(path for path in bench.paths if is_test_path(path))
-        task = await briefing("verifier-task", bench, request=request, tests=tests)
+        task = await briefing("verifier-task", bench, request)
         answer = (await converse(settings, VERIFIER, task, channel, use)).answer
         return _handed_in(bench, answer) if answer else {}
 

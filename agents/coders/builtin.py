@@ -46,8 +46,8 @@ async def code(
         task = await briefing(
             "fixer-task",
             bench,
+            assignment.request,
             assignment.hits,
-            request=assignment.request,
             runbooks=assignment.runbooks,
             brief=assignment.brief,
             earlier=earlier,

@@ -90,7 +90,7 @@ class _Conversation(Generic[A]):
         self._tools = {tool.name: tool for tool in tools}
         self._definitions = [tool.definition() for tool in tools]
         self._answer = role.answer
-        self._history = History(render(role.name), task)
+        self._history = History(render(role.name, turns=self._steps), task)
         self._channel = channel
         self._use = use
         self._remarks = remarks
@@ -109,11 +109,7 @@ class _Conversation(Generic[A]):
             self.ending.said = response.text or self.ending.said
             self.ending.answer = None
             silent = not response.tool_calls
-            failed = False
-            for index, call in enumerate(response.tool_calls):
-                result = await self._result(call, index, failed)
-                failed |= result.outcome == "failed"
-                self._history.returned(result)
+            await self._make(response.tool_calls)
             if self._hear():
                 self._seen.clear()
             elif self.ending.answer or (silent and was_silent):
@@ -157,21 +153,25 @@ class _Conversation(Generic[A]):
         self._history.replied(response)
         return response
 
-    async def _result(self, call: ToolCallPart, index: int, after_failure: bool) -> ToolReturnPart:
-        try:
-            if index >= MOST_CALLS_A_TURN:
-                raise Problem(f"Not done: at most {MOST_CALLS_A_TURN} calls in one turn.")
-            tool = self._parse(call)
-            if isinstance(tool, Answer) and after_failure:
-                raise Problem("Not finished: an earlier call in this turn failed. Deal with that first.")
-            if self.ending.answer:
-                raise Problem("Not done: it came after `finish`.")
-            text = await self._use(tool)
-        except Problem as problem:
-            return ToolReturnPart(call.tool_name, str(problem), call.tool_call_id, outcome="failed")
-        if isinstance(tool, self._answer):
-            self.ending.answer = tool
-        return ToolReturnPart(call.tool_name, text, call.tool_call_id)
+    async def _make(self, calls: Sequence[ToolCallPart]) -> None:
+        unseen = False
+        for number, call in enumerate(calls, 1):
+            try:
+                if number > MOST_CALLS_A_TURN:
+                    raise Problem(f"At most {MOST_CALLS_A_TURN} calls are made in one turn.")
+                if self.ending.answer:
+                    raise Problem("It came after `finish`.")
+                tool = self._parse(call)
+                if isinstance(tool, Answer) and unseen:
+                    raise Problem("Not finished: read this turn's other results first.")
+                text = await self._use(tool)
+                unseen |= tool.informs
+                if isinstance(tool, self._answer):
+                    self.ending.answer = tool
+            except Problem as problem:
+                # Marked as failed, it would reach some models as a JSON string, where no text can be copied.
+                text, unseen = f"This call failed. {problem}", True
+            self._history.returned(ToolReturnPart(call.tool_name, text, call.tool_call_id))
 
     def _parse(self, call: ToolCallPart) -> Tool:
         if (tool := self._tools.get(call.tool_name)) is None:

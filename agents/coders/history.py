@@ -53,7 +53,7 @@ class History:
         if not isinstance(part, ToolReturnPart) or _tokens(part.content) <= 2 * _tokens(LEFT_OUT):
             return part
         self.tokens -= _tokens(part.content) - _tokens(LEFT_OUT)
-        return ToolReturnPart(part.tool_name, LEFT_OUT, part.tool_call_id, outcome=part.outcome)
+        return ToolReturnPart(part.tool_name, LEFT_OUT, part.tool_call_id)
 
 
 def _tokens(content: object) -> int:

@@ -46,7 +46,7 @@ async def investigate(
     channel: Channel,
 ) -> Brief:
     async with open_workbench(workspace, recipe, commit, channel) as bench:
-        task = await briefing("locator-task", bench, hits, request=request, runbooks=runbooks)
+        task = await briefing("locator-task", bench, request, hits, runbooks=runbooks)
         ending = await converse(settings, LOCATOR, task, channel, bench.use)
     answer = ending.answer or Finish(cause="" if ending.stopped else ending.said)
     return Brief(

@@ -10,6 +10,8 @@ from config.value import Value
 
 class Tool(Value):
     name: ClassVar[str]
+    informs: ClassVar[bool] = False
+    """Whether the model must have seen the result before it may finish."""
 
     @classmethod
     def definition(cls) -> ToolDefinition:

@@ -10,6 +10,7 @@ class Search(Tool):
     Use it when you don't know the exact words. It doesn't see this attempt's edits."""
 
     name = "search"
+    informs = True
     query: str = Field(min_length=1, max_length=10_000)
 
 
@@ -17,6 +18,7 @@ class Grep(Tool):
     """Lists the lines that match, under the path of each file, in the files as they are now."""
 
     name = "grep"
+    informs = True
     pattern: str = Field(min_length=1, max_length=2000, description="Exact text, unless `regex` is set.")
     path: str = Field("", max_length=1000, description="Only this file, folder or glob, such as *.py.")
     regex: bool = Field(False, description="Read the pattern as a Perl-style regular expression.")
@@ -28,6 +30,7 @@ class Read(Tool):
     """Shows part of a file. Each line starts with its number and a tab, which are not in the file."""
 
     name = "read"
+    informs = True
     path: str = Field(min_length=1, max_length=1000)
     start: int = Field(1, ge=0, description="The first line.")
     lines: int = Field(200, ge=1, description="How many lines.")
@@ -63,6 +66,7 @@ class Run(Tool):
     network and no input. Whatever it starts ends with it. Long output loses its middle."""
 
     name = "run"
+    informs = True
     command: str = Field(min_length=1, max_length=30_000)
     seconds: int = Field(300, gt=0, description="When to stop it.")
     bare: bool = Field(False, description="Skip the project's compile step and services, if it has any.")

@@ -39,7 +39,7 @@ async def triage(
         "lead-task",
         request=request,
         entries=entries_of([entry.path for entry in entries]),
-        readme="\n".join(line for line in lines_of((readme or b"")[:8000]) if "](http" not in line)[:1200],
+        readme="\n".join(line for line in lines_of((readme or b"")[:8000]) if "](http" not in line)[:500],
     )
     answer = (await converse(settings, LEAD, task, channel)).answer or Finish(spec="")
     added = (clip(line.strip(), 500) for line in answer.accept[:MOST_LISTED] if line.strip())

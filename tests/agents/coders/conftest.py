@@ -15,6 +15,7 @@ from tests.support.repos import make_repo
 FILES = {
     "calc.py": "def add(a, b):\n    return a - b\n",
     "tests/test_calc.py": "from calc import add\n\n\ndef test_zero():\n    assert add(1, 0) == 1\n",
+    "tests/add/calc.sql": "select 1;\n",
     "AGENTS.md": "Indent with four spaces.\n",
     "README.md": "A pocket calculator.\n",
     "win/dos.txt": b"one\r\ntwo\r\nthree\r\n",
