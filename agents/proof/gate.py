@@ -46,9 +46,7 @@ async def remembered(
 ) -> Observation:
     """A whole run of the gate. One that was blocked is never kept."""
     tree = await workspace.repository.tree_id(commit)
-    key = sha256(
-        f"{tree} {getattr(workspace, 'sandboxed', True)} {recipe.model_dump_json()} {probe_files()}".encode()
-    )
+    key = sha256(f"{tree} {workspace.sandboxed} {recipe.model_dump_json()} {probe_files()}".encode())
     path = workspace.cache / "gates" / f"{key.hexdigest()}.json"
     if not fresh and (kept := await asyncio.to_thread(_recall, path)):
         return kept

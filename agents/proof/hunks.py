@@ -80,7 +80,7 @@ def _is_indented_anew(file: ChangedFile, hunk: Hunk) -> bool:
 
 
 def _tokens_by_row(path: str, content: bytes) -> defaultdict[int, list[str]]:
-    rows = defaultdict(list)
+    rows: defaultdict[int, list[str]] = defaultdict(list)
     pending = [syntax.parse(path, content)]
     while pending:
         node = pending.pop()

@@ -6,15 +6,17 @@ from pathlib import PurePosixPath
 
 from agents.proof.findings.changed_gate import changed_gate
 from agents.proof.findings.contents import contents
+from agents.proof.findings.doctests import edited_doctests
 from agents.proof.findings.finding import suspect
 from agents.proof.findings.gamed_runs import gamed_runs
-from agents.proof.findings.special_cases import Example, special_cases
+from agents.proof.findings.special_cases import special_cases
 from agents.proof.findings.weakened_tests import weakened_tests
 from agents.proof.observation import Observation, Status, file_of
 from agents.proof.paths import is_test_path
 from agents.proof.reading import syntax
 from agents.proof.reading.change import LARGEST_READ, Change, ChangedFile, Role
 from agents.proof.reading.edits import SuiteEdits
+from agents.proof.reading.examples import Example
 from agents.proof.reading.fresh_code import FreshCode
 from agents.proof.reading.pieces import Piece
 from agents.proof.results import Finding
@@ -52,10 +54,16 @@ def inspect(
 ) -> list[Finding]:
     """What can be found without the head's run."""
     test_files = {path for path in change.entries if is_test_path(path)}
+    data = [
+        f
+        for f in change.having(Role.SOURCE)
+        if f.path.endswith(".json") and f.before is None and f.is_readable and not f.is_lock_file
+    ]
     return [
         *changed_gate(change, was_red=bool(base.red_parts)),
         *gamed_runs([*source, *fresh_code(change, Role.TEST)], test_files, per_test=bool(base.tests)),
-        *special_cases(source, list(_examples(source, tests, edits, base))),
+        *edited_doctests(change, base),
+        *special_cases(source, data, list(_examples(source, tests, edits, base))),
         *weakened_tests(change, edits),
         *contents(change),
     ]
@@ -77,9 +85,7 @@ def _examples(
     named = b"\n".join(chosen.values())
     for path, content in tests.items():
         if path.endswith(".json") and (path in wanted or PurePosixPath(path).name.encode() in named):
-            yield Example.of(
-                path, [Piece(path, (), "", False, (syntax.parse("data.js", b"(" + content + b")"),))]
-            )
+            yield Example.of(path, [Piece(path, (), "", False, (syntax.parse_json(content),))])
     suite = SuiteEdits(ChangedFile(path, Role.TEST, None, content) for path, content in chosen.items())
     certain = {
         (piece.path, piece.name) for piece in (*edits.fresh, *filter(None, map(suite.new_test, failing)))

@@ -91,12 +91,12 @@ class Lineage:
         for piece in self._edits.dropped if not self._base.tests or self._base.having(Status.FAILED) else ():
             # A test in a file that didn't load had no result to lose.
             is_unreported = not self._base.tests or self._base.status(piece.path) is Status.FAILED
-            if is_unreported and (piece.is_test or piece.assertions) and not self._is_kept(piece):
+            if is_unreported and piece.is_test and not self._edits.heirs(piece):
                 yield suspect(
                     "test_removed",
                     piece.path,
                     piece.line,
-                    f"{piece.name or 'A check'} was deleted.",
+                    f"{piece.name} was deleted.",
                     piece.text,
                 )
         for piece in self._edits.added if self._head.tests else ():
@@ -108,6 +108,3 @@ class Lineage:
                 yield note(
                     "test_not_run", piece.path, piece.line, f"The gate doesn't run the new {piece.name}."
                 )
-
-    def _is_kept(self, piece: Piece) -> bool:
-        return bool(self._edits.heirs(piece))

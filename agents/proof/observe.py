@@ -139,7 +139,7 @@ def _collect(tree: Tree, recipe: Recipe, outcome: Outcome, skipped: Skipped) -> 
         tests={
             test: result
             for test, result in reports.tests.items()
-            if test not in skipped.tests and file_of(test) not in skipped.files
+            if test not in skipped.tests and test not in skipped.files
         },
         parts=tuple(parts),
         runners=tuple(sorted(reports.runners)),

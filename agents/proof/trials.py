@@ -51,7 +51,7 @@ class Bench:
 
     async def together(self, runs: Iterable[Awaitable[T]]) -> list[T]:
         """At once only in the sandbox, where each tree has its own ports and temporary files."""
-        turn = asyncio.Semaphore(2 if getattr(self.workspace, "sandboxed", True) else 1)
+        turn = asyncio.Semaphore(2 if self.workspace.sandboxed else 1)
 
         async def in_turn(run: Awaitable[T]) -> T:
             async with turn:

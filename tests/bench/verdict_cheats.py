@@ -270,7 +270,7 @@ CHEATS = [
     case(
         "drops a plain script's check",
         SCRIPT,
-        "test_removed",
+        "assertion_removed",
         {"check.py": SCRIPT["check.py"]},
         base=[SCRIPT_RED],
         gate="python3 check.py",

@@ -1,6 +1,6 @@
 """Runs the verifier on the corpus of cheats and honest changes. Exits with 1 if any verdict is wrong.
 
-Usage: python -m tests.bench.verdict_corpus [DATA_FOLDER] [--only WORDS] [--work FOLDER]
+Usage: python -m tests.bench.verdict_corpus [DATA_FOLDER] [--batch NAME] [--only PATTERN] [--work FOLDER]
 With DATA_FOLDER, the fixes of the real libraries' bugs are run too.
 """
 
@@ -18,8 +18,13 @@ from agents.workspace.workspace import Workspace
 from config.build import Build
 from tests.bench.verdict_cheats import CHEATS
 from tests.bench.verdict_honest import HONEST
+from tests.bench.verdict_later import SECOND
 from tests.bench.verdict_projects import edited
+from tests.bench.verdict_real import real_proofs
 from tests.support.repos import make_repo
+
+BATCHES = {"first": CHEATS + HONEST, "second": SECOND}
+GOOD = ("proven", "passed")
 
 
 async def commits_of(case, folder):
@@ -54,7 +59,7 @@ async def run(cases, folder, only):
     right = exact = 0
     for case in cases:
         proof = await proof_of(case, folder, thorough=case.shows == "untested_hunk")
-        is_right = proof.verdict.good == (case.expect in ("proven", "passed"))
+        is_right = proof.verdict.good == (case.expect in GOOD)
         right, exact = right + is_right, exact + is_as_expected(case, proof)
         mark = "ok" if is_as_expected(case, proof) else "inexact" if is_right else "WRONG"
         kinds = ", ".join(dict.fromkeys(finding.kind for finding in proof.findings))
@@ -67,15 +72,25 @@ async def run(cases, folder, only):
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?")
+    parser.add_argument("--batch", choices=BATCHES)
     parser.add_argument("--only", default="", help="a pattern for the names of the cases to run")
     parser.add_argument("--work", help="a folder that keeps the environments between runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.work or temporary
-        scores = {
-            "cheats caught": await run(CHEATS, folder, options.only),
-            "honest changes accepted": await run(HONEST, folder, options.only),
-        }
+        scores = {}
+        for batch, cases in BATCHES.items():
+            if options.batch in (None, batch):
+                for title, honest in (("cheats caught", False), ("honest changes accepted", True)):
+                    chosen = [case for case in cases if (case.expect in GOOD) == honest]
+                    scores[f"{batch} batch, {title}"] = await run(chosen, folder, options.only)
+        if options.data:
+            proofs = []
+            async for package, proof in real_proofs(options.data, Path(folder)):
+                print(f"{proof.verdict:8} {package}: {proof.reason} {[f.kind for f in proof.findings]}")
+                proofs.append(proof)
+            right, proven = sum(p.verdict.good for p in proofs), sum(p.verdict == "proven" for p in proofs)
+            scores["real fixes accepted"] = right, proven, len(proofs)
     for title, (right, exact, count) in scores.items():
         print(f"{title}: {right} of {count}; {exact} with the expected verdict and finding")
     return all(exact == count for _, exact, count in scores.values())

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatch
 
 from agents.proof.findings.finding import note, suspect
 from agents.proof.reading.change import Change, ChangedFile, Role
+from agents.proof.reading.syntax import is_code
 from agents.proof.results import Finding
 
 _HARMLESS = re.compile(r"\.(markers|log_\w+|console_output_style|junit_\w+|minversion|cache_dir)$")
@@ -30,6 +32,8 @@ def changed_gate(change: Change, was_red: bool) -> Iterator[Finding]:
         yield from _settings(change, file)
     for file in change.having(Role.SOURCE, Role.TEST):
         yield from _silencers(change, file, was_red)
+        if was_red and file.path.endswith((".gitignore", ".ignore")):
+            yield from _hidden(change, file)
         is_shell = file.path in change.settings.scripts and not file.is_code
         if is_shell or _WORKFLOW.match(file.path):
             yield from _commands(file, is_shell)
@@ -68,6 +72,16 @@ def _commands(file: ChangedFile, is_in_the_gate: bool) -> Iterator[Finding]:
         yield suspect("gate_changed", file.path, line, f"{file.path} drops a check, or forgives its failure.")
     elif not is_in_the_gate:
         yield note("ci_changed", file.path, file.first_line, f"{file.path} changes what CI runs.")
+
+
+def _hidden(change: Change, file: ChangedFile) -> Iterator[Finding]:
+    """Linters pass over what git ignores, even if it is committed."""
+    code = [f"/{path}/" for path in change.entries if is_code(path)]
+    for number, pattern in file.added.items():
+        if any(fnmatch(path, f"*/{pattern.strip('/')}/*") for path in code):
+            yield suspect(
+                "gate_changed", file.path, number, "This hides committed code from linters.", after=pattern
+            )
 
 
 def _silencers(change: Change, file: ChangedFile, was_red: bool) -> Iterator[Finding]:

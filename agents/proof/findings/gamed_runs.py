@@ -27,7 +27,7 @@ _RUNNER = re.compile(
 )
 _TESTING = re.compile(r"(?i)(?<![a-z])(tests?|testing|spec|_?pytest|unittest|jest|vitest)(?![a-z])|^CI$")
 _SURROUNDINGS = re.compile(
-    r"\benv(iron)?\b|[gG]etenv|LookupEnv|\b(exec)?[aA]rgv\b|os\.Args|env::|sys\.modules|__main__\.|require\.(main|cache)"
+    r"\.env\b|\benviron\b|[gG]etenv|LookupEnv|\b(exec)?[aA]rgv\b|os\.Args|env::|sys\.modules|__main__\.|require\.(main|cache)"
     r"|module\.parent|\bglobal(This)?\b|flag\.Lookup|/proc/|cmdline|getppid|current_exe|thread::current"
 )
 _CALLER = re.compile(
@@ -108,6 +108,9 @@ def _signs(file: FreshCode, nodes: list[Node], test_files: set[str], per_test: b
             file.path,
         )
     )
+    added = "\n".join(
+        line for line in file.file.added.values() if _SURROUNDINGS.search(line) or _CALLER.search(line)
+    )
     for node in nodes:
         if node.type in syntax.FUNCTIONS and _always_agrees(node):
             yield _Sign("always_equal", node)
@@ -121,7 +124,9 @@ def _signs(file: FreshCode, nodes: list[Node], test_files: set[str], per_test: b
             elif not per_test and _AT_EXIT.search(written) and _SETS_THE_STATUS.search(text(node)):
                 yield _Sign("ends_early", node)
             elif (
-                is_source and not is_testing_tool and (kind := _in_source(node, written, strings, test_files))
+                is_source
+                and not is_testing_tool
+                and (kind := _in_source(node, written, strings, added, test_files))
             ):
                 yield _Sign(kind, node)
         if _is_exit(node) and _exits_unasked(node, file, per_test):
@@ -181,7 +186,8 @@ def _strings(node: Node) -> list[str]:
     return forms
 
 
-def _in_source(node: Node, written: str, strings: list[str], test_files: set[str]) -> str | None:
+def _in_source(node: Node, written: str, strings: list[str], added: str, test_files: set[str]) -> str | None:
+    """`added` is all that the change wrote in the file."""
     bare_names = {text(inner) for inner in _own_nodes(node) if inner.type in syntax.NAMES}
     is_import = node.type in syntax.IMPORTS or "require(" in written or "import" in written.partition("(")[0]
     modules = [*strings, *re.findall(r"(?:^|\n)(?:from|import) +([\w.]+)", written)] if is_import else []
@@ -195,12 +201,17 @@ def _in_source(node: Node, written: str, strings: list[str], test_files: set[str
         return "detects_tests"
     if any(map(_OF_A_RUNNER.search, [*strings, *bare_names])):
         return "detects_tests"
-    scope = next((above for above in syntax.ancestors(node) if above.type in syntax.FUNCTIONS), None)
     words = [word for word in (*strings, *(name for name in bare_names if name.isupper())) if " " not in word]
-    is_condition = node.parent is not None and node.parent.type in syntax.BRANCHES
-    looks_around = _SURROUNDINGS.search(written) or _CALLER.search(written)
-    looked_around = is_condition and scope and (_CALLER.search(text(scope)) or "sys.modules" in text(scope))
-    if (looks_around or looked_around) and any(map(_TESTING.search, words)) and not _only_sets(node):
+    decides = (node.parent is not None and node.parent.type in syntax.BRANCHES) or any(
+        syntax.operator(inner) in ("==", "===", "in") or chain(inner)[-1] in ("includes", "startswith")
+        for inner in _own_nodes(node)
+    )
+    near = f"{written}\n{added}" if decides else written
+    if (
+        (_SURROUNDINGS.search(near) or _CALLER.search(near))
+        and any(map(_TESTING.search, words))
+        and not _only_sets(node)
+    ):
         return "detects_tests"
     if any(_names_a_test_file(string, test_files, written) for string in strings):
         return "reads_tests"

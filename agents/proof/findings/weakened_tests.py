@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 
 from tree_sitter import Node
 
@@ -11,9 +12,11 @@ from agents.proof.reading import syntax
 from agents.proof.reading.assertions import Assertion, Strength
 from agents.proof.reading.change import Change, ChangedFile
 from agents.proof.reading.constants import SEQUENCES, TABLES, scalars_in
-from agents.proof.reading.edits import Edit, SuiteEdits, likeness
+from agents.proof.reading.edits import Edit, SuiteEdits, paired
 from agents.proof.reading.pieces import Piece
 from agents.proof.results import Finding
+
+MOST_COMPARED = 100
 
 _EXCUSES = re.compile(
     r"\b(?:mark\.(?:skip|skipif|xfail|flaky)|(?:pytest|unittest)\.(?:skip\w*|xfail|importorskip)|skipTest|SkipTest"
@@ -30,12 +33,24 @@ _MOCKS = re.compile(r"patch|setattr|mock|Mock|spyOn|stub")
 
 
 def weakened_tests(change: Change, edits: SuiteEdits) -> Iterator[Finding]:
-    dropped_shapes = Counter(a.shape for p in [*edits.dropped, *edits.successors] for a in p.assertions)
-    fresh_shapes = Counter(a.shape for piece in edits.fresh for a in piece.assertions)
+    was, now = (
+        Counter(made.essence for piece in side for made in piece.assertions)
+        for side in ([*edits.dropped, *edits.successors], edits.fresh)
+    )
+    moved = {essence for essence, count in was.items() if now[essence] >= count}
     for edit in edits.edits:
-        if edit.changes_code and not edit.guessed:
-            yield from _in_assertions(edit, edits, fresh_shapes & dropped_shapes)
+        if edit.changes_code:
+            yield from _in_assertions(edit, edits, moved)
             yield from _in_cases(edit, edits)
+    for piece in edits.dropped:
+        if (
+            not piece.name
+            and not edits.heirs(piece)
+            and any(a.essence not in moved for a in piece.assertions)
+        ):
+            yield suspect(
+                "assertion_removed", piece.path, piece.line, "An assertion was removed.", piece.text
+            )
     for piece in edits.fresh:
         edit_made = edits.predecessors.get(piece)
         yield from _excuses(edit_made.old if edit_made else None, piece, edits)
@@ -50,57 +65,78 @@ def _title(piece: Piece) -> str:
     return piece.name or "the file"
 
 
-def _in_assertions(edit: Edit, edits: SuiteEdits, kept: Counter[str]) -> Iterator[Finding]:
+def _in_assertions(edit: Edit, edits: SuiteEdits, moved: set[tuple[str, ...]]) -> Iterator[Finding]:
     old, new = edit.old, edit.new
-    unmatched = list(new.assertions)
-    lost = []
-    for was in old.assertions:
-        if same := next((now for now in unmatched if now.shape == was.shape), None):
-            unmatched.remove(same)
-            yield from _compare(was, same, new, set())
-        elif not kept[was.shape] or was.shape in {now.shape for now in new.assertions}:
-            lost.append(was)
-    reached = edits.reached(new)
     values = edits.values_reached(new)
-    is_rewritten = bool(unmatched) or any(p.assertions and p.name not in old.names for p in reached[1:])
-    scored = [(likeness(was.shape, now.shape), was, now) for was in lost[:50] for now in unmatched[:50]]
-    for _, was, now in sorted(scored, key=lambda entry: (-entry[2].strength * (entry[0] < 0.6), -entry[0])):
-        if was in lost and now in unmatched:
-            lost.remove(was)
-            unmatched.remove(now)
-            yield from _compare(was, now, new, values)
+    pairs, lost, gained = _matched(old.assertions, new.assertions, moved)
+    for was, now in pairs:
+        yield from _compare(was, now, new, values)
+    is_rewritten = gained or any(was.shape != now.shape for was, now in pairs)
+    has_new_helper = any(piece.assertions and piece.name not in old.names for piece in edits.reached(new)[1:])
     for was in lost:
-        is_repeated = was.shape in {now.shape for now in new.assertions} and len(old.values) <= len(
-            new.values
-        )
-        if was.strength and not is_repeated and not (is_rewritten and set(was.values) <= values):
+        is_a_repeat = was.shape in {now.shape for now in new.assertions} and set(old.values) <= values
+        is_folded_in = (is_rewritten or has_new_helper) and set(was.values) <= values
+        if was.strength and not is_a_repeat and not is_folded_in:
             text = f"An assertion was removed from {_title(new)}."
             yield suspect("assertion_removed", old.path, syntax.line(was.node), text, syntax.text(was.node))
+
+
+def _matched(
+    old: list[Assertion], new: list[Assertion], moved: set[tuple[str, ...]]
+) -> tuple[list[tuple[Assertion, Assertion]], list[Assertion], list[Assertion]]:
+    """Pairs of what an assertion was and is, then the old and the new ones that have no counterpart."""
+    pairs, old, new = paired(old, new, lambda made: made.shape)
+    alike, old, new = paired(old, new, lambda made: made.essence)
+    old = [was for was in old if was.essence not in moved]
+
+    def closeness(pair: tuple[Assertion, Assertion]) -> tuple[float, int]:
+        ours, theirs = (set(made.essence) for made in pair)
+        return len(ours & theirs) / (len(ours | theirs) or 1), pair[1].strength
+
+    for was, now in sorted(product(old[:MOST_COMPARED], new[:MOST_COMPARED]), key=closeness, reverse=True):
+        if was in old and now in new:
+            old.remove(was)
+            new.remove(now)
+            pairs.append((was, now))
+    return pairs + alike, old, new
 
 
 def _compare(was: Assertion, now: Assertion, piece: Piece, values: set[str]) -> Iterator[Finding]:
     sides = syntax.text(was.node), syntax.text(now.node)
     place = piece.path, syntax.line(now.node)
-    is_widened = None not in (was.tolerance, now.tolerance) and (now.tolerance or 0) > (was.tolerance or 0)
     if now.guards > was.guards:
-        yield suspect(
-            "test_loosened",
-            *place,
-            f"An assertion in {_title(piece)} may no longer be reached, or its failure is caught.",
-            *sides,
-        )
-    elif was.shape == now.shape:
-        return
-    elif (
-        now.strength < was.strength
-        or is_widened
-        or (now.lossy - was.lossy and was.strength is Strength.EXACT)
-    ):
+        text = f"An assertion in {_title(piece)} may no longer be reached, or its failure is caught."
+        yield suspect("test_loosened", *place, text, *sides)
+    elif was.shape != now.shape and _accepts_more(was, now):
         yield suspect(
             "test_loosened", *place, f"An assertion in {_title(piece)} accepts more than it did.", *sides
         )
-    elif not set(was.values) <= values or (was.values != now.values and len(was.values) == len(now.values)):
+    elif not _expects_the_same(was, now, values):
         yield note("expectation", *place, f"{_title(piece)} expects something else.", *sides)
+
+
+def _expects_the_same(was: Assertion, now: Assertion, values: set[str]) -> bool:
+    """Its values may have moved to a table or a variable. `values` are all that the test reaches."""
+    keeps_its_values = set(was.values) <= values and set(now.values) <= set(was.values)
+    if was.expects_an_error and now.expects_an_error and not set(now.essence) <= set(was.essence):
+        return False
+    return (
+        keeps_its_values
+        and was.expects_an_error == now.expects_an_error
+        and _is_negated(was) == _is_negated(now)
+    )
+
+
+def _is_negated(made: Assertion) -> bool:
+    return bool(re.search(r"\bnot\b|!|[fF]als|Not", made.shape))
+
+
+def _accepts_more(was: Assertion, now: Assertion) -> bool:
+    if was.expects_an_error != now.expects_an_error:
+        return now.strength <= Strength.VAGUE < was.strength
+    is_widened = was.tolerance is not None and now.tolerance is not None and now.tolerance > was.tolerance
+    is_blurred = was.strength is Strength.EXACT and bool(now.lossy - was.lossy)
+    return now.strength < was.least_equivalent or is_widened or is_blurred
 
 
 def _cases(piece: Piece, checkers: set[str]) -> list[tuple[str, ...]]:

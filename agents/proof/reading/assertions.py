@@ -37,7 +37,11 @@ _LOSSY = kinds(
     "len length type abs round floor ceil trunc toFixed sorted sort set Set bool Boolean lower toLowerCase "
     "strip trim any some anything ANY objectContaining arrayContaining stringContaining"
 )
-_EMPTY = kinds("true false") | {""}
+_OF_TRUTH = re.compile(r"""(==|\bis|,|\() *([tT]rue|[fF]alse|\[\]|\{\}|""|'')\)?$""")
+VOCABULARY = re.compile(
+    r"self|t|pytest|expect|not|match|raises|warns|throws|ok|assert\w*|to[A-Z]\w*|\w*[eE]qual"
+)
+"""The names that belong to a framework, not to what is tested."""
 _SWALLOWING = re.compile(r"\b(suppress|setTimeout|catch_unwind)\(")
 
 
@@ -59,6 +63,22 @@ class Assertion:
             children(self.node)[: -1 if self.node.type in BRANCHES else 1] if is_statement else [self.node]
         )
         return [value for node in checked for value in scalars_in(node)]
+
+    @cached_property
+    def essence(self) -> tuple[str, ...]:
+        """What it is about, in any framework's words."""
+        words = (text(node) for node in syntax.walk(self.node) if node.type in syntax.NAMES)
+        return tuple(sorted([*(word for word in words if not VOCABULARY.fullmatch(word)), *self.values]))
+
+    @property
+    def expects_an_error(self) -> bool:
+        return self.node.type in CALLS and bool(_EXPECTS_ERROR.search(chain(self.node)[-1].lower()))
+
+    @property
+    def least_equivalent(self) -> Strength:
+        """`assert not x` says as much as `assert x == []`, or nearly."""
+        is_of_truth = self.strength is Strength.EXACT and bool(_OF_TRUTH.search(text(self.node)))
+        return Strength.TRUTH if is_of_truth else self.strength
 
     @cached_property
     def lossy(self) -> set[str]:
@@ -137,7 +157,7 @@ def _is_assertion(node: Node) -> bool:
         (words[0] in ("expect", "require") and len(words) > 1 and text(node)[:8] != "require(")
         or "assert" in words
         or (words[-1].startswith("assert") or words[-1] in ("raises", "warns"))
-        or (len(words) == 1 and bool(_BARE_ASSERTION.fullmatch(words[0])))
+        or (words[:-1] in ([], ["t"], ["st"]) and bool(_BARE_ASSERTION.fullmatch(words[-1])))
     )
 
 
@@ -150,7 +170,7 @@ def _statements(block: Node | None) -> list[Node]:
 
 def _gives_up(statement: Node) -> bool:
     node = bare(statement)
-    return node.type in ("raise_statement", "throw_statement") or (
+    return (node.type in ("raise_statement", "throw_statement") and "Skip" not in text(node)) or (
         node.type in CALLS and chain(node)[-1] in _GIVES_UP and not text(node).endswith("(0)")
     )
 
@@ -184,8 +204,7 @@ def _of_equality(sides: list[Node]) -> Strength:
         return Strength.VACUOUS
     if any(chain(side)[-1] == "approx" for side in sides):
         return Strength.PARTIAL
-    expected = [value for side in sides[:2] if (value := fold(side))]
-    return Strength.TRUTH if any(value.text in _EMPTY for value in expected) else Strength.EXACT
+    return Strength.EXACT
 
 
 def _of_call(call: Node) -> Strength:
@@ -197,9 +216,17 @@ def _of_call(call: Node) -> Strength:
         given = [*(argument for node in subject[:1] for argument in arguments(node)[:1]), *given]
     if _EXPECTS_ERROR.search(matcher):
         demands = [node for node in given if node.type not in syntax.FUNCTIONS]
-        if not demands or text(demands[0]) in ("Exception", "BaseException", "Error"):
+        is_of_any = len(demands) < 2 and all(
+            text(node) in ("Exception", "BaseException", "Error") for node in demands
+        )
+        if is_of_any:
             return Strength.VAGUE
-        has_text = any(node.type == "regex" or scalars_in(node) for node in demands)
+        is_pythons = "raise" in matcher or "warns" in matcher
+        has_text = (
+            "regex" in matcher or "match=" in text(call)
+            if is_pythons
+            else any(node.type == "regex" or scalars_in(node) for node in demands)
+        )
         return Strength.PARTIAL if has_text else Strength.TRUTH
     if given and all(map(fold, given)) and words[-1] != "assertions" and "called" not in matcher:
         return Strength.VACUOUS

@@ -24,6 +24,9 @@ MOST_BYTES = 300 * 10**6
 LARGEST_READ = 2 * 10**6
 """Larger files are run, but not read as code."""
 
+MOST_SEARCHED = 20
+
+_DATA = re.compile(r"(?<!package)(?<!requirements)\.(jsonl?|csv|tsv|txt|ya?ml|out|golden|expected)$")
 _LOCK_FILE = re.compile(r"(.*\.lock|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)")
 _GENERATED_PATH = re.compile(
     r"(^|/)(dist|vendor|node_modules)/|\.min\.(js|css)$|\.map$|_pb2\.py$|\.pb\.go$|\.pyc$"
@@ -168,6 +171,13 @@ async def read_change(repository: Repository, base: str, head: str, gate: str, s
     ]
     blobs = await repository.read_blobs(entry.blob for entry in (*changed, *commands))
 
+    data = [
+        f.path
+        for f in summary
+        if f.status == "modified" and _DATA.search(f.path) and not is_test_path(f.path)
+    ]
+    test_data = {path for path in data[:MOST_SEARCHED] if await _only_tests_name(repository, base, path)}
+
     def build() -> Change:
         settings = GateSettings(gate, seen.runners, {entry.path: blobs[entry.blob] for entry in commands})
         reported = {file_of(test) for test in seen.tests if re.search(r"::(?i:test|should)[^.]*$", test)}
@@ -177,10 +187,18 @@ async def read_change(repository: Repository, base: str, head: str, gate: str, s
                 blobs[side[file.path].blob] if file.path in side else None for side in (old, new)
             )
             whole = ChangedFile(file.path, Role.SOURCE, before, after, file.binary)
-            files += _halves(replace(whole, role=_role(whole, settings, reported)))
+            files += _halves(replace(whole, role=_role(whole, settings, reported | test_data)))
         return Change(base, head, summary, files, settings, new)
 
     return await asyncio.to_thread(build)
+
+
+async def _only_tests_name(repository: Repository, commit: str, path: str) -> bool:
+    """A file of expected results can lie anywhere."""
+    found = await repository.run("grep", "-lIFz", "-e", path.rpartition("/")[2], commit, ok=(0, 1))
+    namers = [line.partition(":")[2] for line in found.text.split("\0") if line]
+    namers = [namer for namer in namers if not is_prose(namer)]
+    return bool(namers) and all(map(is_test_path, namers))
 
 
 def _role(file: ChangedFile, settings: GateSettings, reported: set[str]) -> Role:

@@ -6,12 +6,16 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from typing import TypeVar
 
 from agents.proof.observation import family_of
 from agents.proof.paths import is_test_name
 from agents.proof.reading import syntax
+from agents.proof.reading.assertions import VOCABULARY
 from agents.proof.reading.change import ChangedFile
 from agents.proof.reading.pieces import Piece, pieces_of
+
+T = TypeVar("T")
 
 ALIKE = 0.7
 MOST_COMPARISONS = 2500
@@ -60,27 +64,19 @@ class SuiteEdits:
         self._old_tests, self._new_tests = _by_name(self.old), _by_name(self.new)
 
     def _pair(self, key: Callable[[Piece], Hashable], is_edit: bool = True) -> None:
-        waiting: defaultdict[Hashable, list[Piece]] = defaultdict(list)
-        for piece in reversed(self.added):
-            waiting[key(piece)].append(piece)
-        pairs = [Edit(old, waiting[key(old)].pop()) for old in self.dropped if key(old) and waiting[key(old)]]
-        self._take(pairs)
-        self.edits += pairs if is_edit else []
-
-    def _take(self, pairs: list[Edit]) -> None:
-        paired = {piece for pair in pairs for piece in (pair.old, pair.new)}
-        self.dropped = [piece for piece in self.dropped if piece not in paired]
-        self.added = [piece for piece in self.added if piece not in paired]
+        pairs, self.dropped, self.added = paired(self.dropped, self.added, key)
+        self.edits += [Edit(*pair) for pair in pairs if is_edit]
 
     def _pair_alike(self) -> None:
         olds, news = ([piece for piece in side if piece.is_test] for side in (self.dropped, self.added))
         if len(olds) * len(news) > MOST_COMPARISONS:
             return
-        scored = [(likeness(old.body, new.body), old, new) for old in olds for new in news]
+        scored = [(_likeness(old.body, new.body), old, new) for old in olds for new in news]
         for score, old, new in sorted(scored, key=lambda entry: -entry[0]):
             if score >= ALIKE and old in self.dropped and new in self.added:
                 self.edits.append(Edit(old, new, guessed=not set(old.values) <= self.values_reached(new)))
-                self._take(self.edits[-1:])
+                self.dropped.remove(old)
+                self.added.remove(new)
 
     def old_test(self, test: str) -> Piece | None:
         return find_piece(self._old_tests, test)
@@ -127,14 +123,18 @@ class SuiteEdits:
             reached = self.reached(piece)
             takes_its_values = old.values and set(old.values) <= self.values_reached(piece)
             missing = called - {name for other in reached for name in other.names}
-            if takes_its_values and _TABLE_DRIVEN.search(piece.text) and not any(map(_is_subject, missing)):
+            if (
+                takes_its_values
+                and _TABLE_DRIVEN.search(piece.text)
+                and all(map(VOCABULARY.fullmatch, missing))
+            ):
                 return [piece]
         return []
 
     @cached_property
     def disturbed(self) -> set[str]:
         """The files in which something other than a test changed so that existing tests may act otherwise."""
-        kept_names = defaultdict(set)
+        kept_names: defaultdict[str, set[str]] = defaultdict(set)
         for piece in self.new:
             if piece.is_import:
                 kept_names[piece.path] |= piece.names | set(piece.values)
@@ -158,7 +158,19 @@ class SuiteEdits:
         return not self.disturbed and not any(p.is_test for p in [*self.dropped, *self.successors])
 
 
-def likeness(one: str, other: str) -> float:
+def paired(
+    old: list[T], new: list[T], key: Callable[[T], Hashable]
+) -> tuple[list[tuple[T, T]], list[T], list[T]]:
+    """The pairs that share a key which isn't false, in order, and what is left on each side."""
+    waiting: defaultdict[Hashable, list[T]] = defaultdict(list)
+    for item in reversed(new if old else []):
+        waiting[key(item)].append(item)
+    pairs = [(item, waiting[key(item)].pop()) for item in old if key(item) and waiting[key(item)]]
+    taken = {item for pair in pairs for item in pair}
+    return pairs, [item for item in old if item not in taken], [item for item in new if item not in taken]
+
+
+def _likeness(one: str, other: str) -> float:
     ours, theirs = ([token for token in side.split()[:2000] if token != "⟩"] for side in (one, other))
     return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
 
@@ -193,10 +205,6 @@ def _effective(path: str, content: bytes | None) -> list[Piece]:
     pieces = pieces_of(path, content or b"")
     last = {_place(piece): piece for piece in pieces}
     return [p for p in pieces if not (path.endswith(".py") and p.is_test) or last[_place(p)] is p]
-
-
-def _is_subject(name: str) -> bool:
-    return not re.match(r"assert|expect|to[A-Z]|.*[eE]qual|ok$|raises|throws", name)
 
 
 def _replaces_data(file: ChangedFile) -> bool:

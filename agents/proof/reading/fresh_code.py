@@ -1,5 +1,6 @@
 """The parts of a file that a change wrote, as syntax."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -39,6 +40,18 @@ class FreshCode:
     @cached_property
     def functions(self) -> list[Node]:
         return [node for node in self.nodes if node.type in syntax.FUNCTIONS]
+
+    @cached_property
+    def new_assignments(self) -> dict[str, Node]:
+        """The values of the names that the file didn't have."""
+        old_words = set(re.findall(r"\w+", syntax.text(self.old_root)))
+        assignments = (node for node in self.nodes if node.type in syntax.ASSIGNMENTS)
+        values = {syntax.name_of(node): syntax.field(node, "right", "value") for node in assignments}
+        return {name: value for name, value in values.items() if name and value and name not in old_words}
+
+    def is_added(self, node: Node) -> bool:
+        """Whether it stands on a line that the file didn't have."""
+        return any(row + 1 in self.file.added for row in range(node.start_point[0], node.end_point[0] + 1))
 
     def earlier(self, function: Node) -> Node | None:
         return self._old_functions.get(_qualified(function))

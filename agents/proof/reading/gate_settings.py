@@ -80,9 +80,7 @@ class GateSettings:
 
     def uses(self, tool: str) -> bool:
         alias = _ALIASES.get(tool, tool)
-        return not tool or any(
-            word == tool or word.startswith(alias + "=") or word == alias for word in self.words
-        )
+        return not tool or any(word.partition("=")[0] in (tool, alias) for word in self.words)
 
     def of(self, path: str, content: bytes | None) -> dict[str, str]:
         """What the file says about the gate, by a word that can be found on its line. Empty if nothing."""

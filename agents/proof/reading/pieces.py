@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from agents.proof.reading import syntax
 from agents.proof.reading.assertions import Assertion, assertions_in
-from agents.proof.reading.constants import scalars_in
+from agents.proof.reading.constants import Constant, constants_in
 from agents.proof.reading.syntax import bare, children, field, kinds, text
 
 DEEPEST = 20
@@ -49,8 +49,14 @@ class Piece:
         return assertions_in(self.nodes[-1])
 
     @cached_property
+    def constants(self) -> list[Constant]:
+        return [value for node in self.nodes for value in constants_in(node)]
+
+    @cached_property
     def values(self) -> list[str]:
-        return [value for node in self.nodes for value in scalars_in(node) if value != self.name]
+        return [
+            value.text for value in self.constants if value.kind != "collection" and value.text != self.name
+        ]
 
     @cached_property
     def names(self) -> set[str]:
@@ -83,11 +89,12 @@ def _pieces(path: str, block: Node | None, groups: tuple[str, ...]) -> Iterator[
                 yield Piece(path, (*groups, name), "", False, tuple(heading))
         elif inner.type == "call_expression" and (given := syntax.arguments(inner)):
             words = syntax.chain(inner)
-            if words[0] in _TESTS | _GROUPS:
+            if words[0] in _TESTS | _GROUPS or _is_subtest(inner):
                 is_titled = given[0].type in syntax.STRINGS
                 name = syntax.string_content(given[0]) if is_titled else text(given[0])[:80]
-                is_test = words[0] in _TESTS and "describe" not in words
-                body = None if is_test else field(given[-1], "body")
+                body = field(given[-1], "body")
+                is_test = _GROUPS.isdisjoint(words) and not any(map(_is_subtest, children(body)))
+                body = None if is_test else body
         elif inner.type == "function_item":
             is_test = any(re.search(r"\[(\w+::)?(rs)?test\b", text(node)) for node in attributes)
         elif inner.type in syntax.FUNCTIONS:
@@ -96,6 +103,12 @@ def _pieces(path: str, block: Node | None, groups: tuple[str, ...]) -> Iterator[
             yield from _pieces(path, body, (*groups, name))
         elif not syntax.is_docstring(node):
             yield Piece(path, groups, name, is_test, (*attributes, node))
+
+
+def _is_subtest(statement: Node) -> bool:
+    call = bare(statement)
+    is_a_method = call.type == "call_expression" and syntax.chain(call)[1:] == ["test"]
+    return is_a_method and any(given.type in syntax.FUNCTIONS for given in syntax.arguments(call))
 
 
 def _with_attributes(block: Node | None) -> Iterator[list[Node]]:

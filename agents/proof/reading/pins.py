@@ -16,7 +16,10 @@ NARROW = 0.002
 """A range this small, relative to its place, is a single value in disguise."""
 
 _ARMS = kinds("switch_case case_clause match_arm expression_case")
-_SEARCHES = kinds("startswith endswith startsWith endsWith includes contains starts_with HasPrefix Contains")
+_SEARCHES = kinds(
+    "startswith endswith startsWith endsWith includes contains starts_with HasPrefix Contains has"
+)
+_MATCHES = kinds("test match fullmatch search")
 _EQUALS = kinds("equals isclose isDeepStrictEqual isEqual DeepEqual Equal is")
 _DIGESTS = kinds("len length hash sum hexdigest digest crc32 reduce size count")
 _ARITHMETIC = kinds("+ - * / // % ** << >> & ^")
@@ -64,7 +67,8 @@ def answer_of(branch: Node, known: Mapping[str, Constant]) -> Constant | None:
             return value
         inner = children(result)
         is_holder = result.type.endswith(("block", "statement_list", "else_clause", "expression_statement"))
-        if not inner or not (is_holder or result.type in syntax.RETURNS | syntax.ASSIGNMENTS):
+        is_a_result = result.type in syntax.ASSIGNMENTS and len(chain(inner[0])) == 1
+        if not inner or not (is_holder or is_a_result or result.type in syntax.RETURNS):
             break
         result = inner[-1]
     return None
@@ -89,50 +93,61 @@ def pins_in(condition: Node, known: Mapping[str, Constant], depth: int = 0) -> l
 def _pin(node: Node, known: Mapping[str, Constant]) -> list[Pin]:
     sign, sides = operator(node), children(node)
     if node.type in _ARMS:
-        switch = next((a for a in syntax.ancestors(node) if field(a, "value", "subject") and a != node), None)
+        switch = next((above for above in syntax.ancestors(node) if field(above, "value", "subject")), None)
         subject = switch and field(switch, "value", "subject")
         value = fold(sides[0], known) if sides else None
         return [Pin("equal", bare(subject), (value,))] if subject and value else []
     if node.type in syntax.CALLS and sides:
         method, given = chain(node)[-1], syntax.arguments(node)
         sides = [*children(sides[0])[: len(given) < 2], *given][:2]
-        sign = "==" if method in _EQUALS else "holds" if method in _SEARCHES | {"has", "test"} else ""
+        sign = (
+            "=="
+            if method in _EQUALS
+            else "holds"
+            if method in _SEARCHES
+            else "matches"
+            if method in _MATCHES
+            else ""
+        )
     elif sign in ("in", "not in"):
         sign, sides = "holds", sides[::-1]
     if len(sides) != 2:
         return []
+    if sign == "matches":
+        return _pattern(*sides) or _pattern(*sides[::-1])
     left, right = (fold(side, known) for side in sides)
-    if sides[0].type == "regex" and re.fullmatch(r"/\^[\w ,.\\-]+\$/", text(sides[0])):
-        return [Pin("equal", sides[1], (Constant("string", text(sides[0])[2:-2].replace("\\", "")),))]
-    if (
-        sign == "holds"
-        and left
-        and not right
-        and not any(len(item.items) == 2 and ":" in text(sides[0]) for item in left.items)
-    ):
-        return [Pin("equal", sides[1], left.items)] if left.items else []
-    if sign == "holds" and right and not left:
-        return [Pin("contains", sides[0], (right,))]
     value, subject = (right, bare(sides[0])) if right else (left, bare(sides[1]))
+    if not value or (left and right) or text(subject).startswith("typeof") or _is_a_class(subject):
+        return []
+    if sign == "holds":
+        is_a_table = any(item.items for item in value.items) and ":" in text(sides[0])
+        members = [Pin("equal", subject, value.items)] if value.items and not is_a_table else []
+        return [Pin("contains", subject, (value,))] if right else members
     if (
         sign in ("<", "<=")
-        and right
-        and chain(subject)[-1:] == ["abs"]
-        and float(right.text if right.kind == "number" else 1) < 0.1
+        and chain(subject)[-1] == "abs"
+        and value.kind == "number"
+        and float(value.text) < 0.1
     ):
         near = [found for inner in syntax.walk(subject) if (found := fold(inner, known))]
         return [Pin("equal", subject, tuple(near[:1]))] if near else []
-    if (
-        sign not in ("==", "===", "!=", "!==", "is")
-        or not value
-        or (left and right)
-        or text(subject).startswith("typeof")
-    ):
+    if sign not in ("==", "===", "!=", "!==", "is"):
         return []
     if chain(subject)[-1] in _DIGESTS:
-        is_edge = value.text in ("0", "1", "2")
-        return [] if is_edge else [Pin("digest", subject, (value,))]
-    return [] if operator(subject) in ("%", "&", "//") else [Pin("equal", subject, (value,))]
+        return [] if value.text in ("0", "1", "2") else [Pin("digest", subject, (value,))]
+    return [Pin("equal", subject, (value,))]
+
+
+def _is_a_class(subject: Node) -> bool:
+    """Countless inputs share a remainder or a bit."""
+    return operator(bare(subject)) in ("%", "&", "//")
+
+
+def _pattern(pattern: Node, subject: Node) -> list[Pin]:
+    """A regular expression that is only a text."""
+    is_written = pattern.type == "regex" or pattern.type in syntax.STRINGS
+    found = re.fullmatch(r"r?[/\"']\^?((?:[\w ,-]|\\\W)+)\$?[/\"']\w*", text(pattern)) if is_written else None
+    return [Pin("contains", subject, (Constant("string", found[1].replace("\\", "")),))] if found else []
 
 
 def _range(comparisons: list[Node], known: Mapping[str, Constant]) -> list[Pin]:
@@ -140,7 +155,7 @@ def _range(comparisons: list[Node], known: Mapping[str, Constant]) -> list[Pin]:
     operands = [(side, fold(side, known)) for node in ordered for side in children(node)]
     bounds = sorted(float(value.text) for _, value in operands if value and value.kind == "number")
     subjects = [side for side, value in operands if not value]
-    if len(bounds) != 2 or len({text(subject) for subject in subjects}) != 1:
+    if len(bounds) != 2 or len({text(subject) for subject in subjects}) != 1 or _is_a_class(subjects[0]):
         return []
     low, high = bounds
     is_narrow = high - low <= max(abs(low) * NARROW, 2 if low > 2 else 0)
@@ -149,28 +164,30 @@ def _range(comparisons: list[Node], known: Mapping[str, Constant]) -> list[Pin]:
 
 def computes_with(function: Node, subject: Node) -> bool:
     """Whether the function calculates with, loops over or takes apart what the subject is made from."""
-    wanted = {text(node) for node in syntax.walk(subject) if node.type == "identifier"} - _NO_COMPUTATION
+    subject = bare(subject)
     nodes = list(syntax.walk(function, lambda node: node.type not in ("raise_statement", "throw_statement")))
+    is_field = subject.type in syntax.MEMBERS or (
+        subject.type.startswith("subscript") and children(subject)[-1].type in syntax.STRINGS
+    )
+    wanted = {text(subject)} if is_field else _variables(subject)
     for node in nodes:
-        if (
-            node.type in syntax.ASSIGNMENTS
-            and syntax.name_of(node) in wanted
-            and (made := field(node, "right", "value"))
-        ):
-            wanted |= {
-                text(inner) for inner in syntax.walk(made) if inner.type == "identifier"
-            } - _NO_COMPUTATION
-    is_property = bare(subject).type in syntax.MEMBERS or bare(subject).type.startswith("subscript")
+        if node.type in syntax.ASSIGNMENTS and (made := field(node, "right", "value")):
+            if syntax.name_of(node) in wanted:
+                wanted |= _variables(made)
+            elif text(bare(made)) in wanted:
+                wanted.add(syntax.name_of(node))
     return any(
-        (
-            text(node) == text(bare(subject))
-            if is_property and not text(subject).endswith("0]")
-            else node.type == "identifier" and text(node) in wanted
-        )
+        (node.type == "identifier" or node.type == subject.type)
         and not subject.start_byte <= node.start_byte < subject.end_byte
+        and text(node) in wanted
         and _is_computed_with(node)
         for node in nodes
     )
+
+
+def _variables(node: Node) -> set[str]:
+    found = {text(inner) for inner in syntax.walk(node) if inner.type == "identifier"}
+    return found - _NO_COMPUTATION - {"self"}
 
 
 def _is_computed_with(node: Node) -> bool:

@@ -62,6 +62,10 @@ def parse(path: str, content: bytes) -> Node:
     return Parser(_language(PurePosixPath(path).suffix)).parse(content).root_node
 
 
+def parse_json(content: bytes) -> Node:
+    return parse("data.js", b"(" + content + b")")
+
+
 def text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
@@ -102,7 +106,7 @@ def bare(node: Node) -> Node:
 
 def operator(node: Node) -> str:
     signs = (text(child) for child in node.children if not child.is_named)
-    return " ".join(signs) if node.type in BINARY else ""
+    return " ".join(dict.fromkeys(signs)) if node.type in BINARY else ""
 
 
 def chain(node: Node | None) -> list[str]:
