@@ -34,6 +34,12 @@ class Team(Value):
         """What people chose, over what the template preset, over the defaults."""
         return TeamSettings.model_validate(self.presets | self.choices)
 
+    @property
+    def base(self) -> str:
+        """Empty for the default branch. A checkout's default would follow its owner from branch to branch."""
+        surveyed = self.survey["base"]["branch"] if self.survey and self.source_kind == "path" else ""
+        return self.settings.base or surveyed
+
 
 _table = Table("teams", Team)
 add, get, update = _table.insert, _table.get, _table.update

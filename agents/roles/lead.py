@@ -15,7 +15,7 @@ _MOST_QUESTIONS = 2
 
 async def work(turn: Turn) -> Done:
     policy, card = turn.run.policy, turn.card
-    base = await turn.job(FetchBase(branch=policy.base, build=policy.build))
+    base = await turn.job(FetchBase(branch=policy.base or turn.team.base, build=policy.build))
     turn.learn(base=base)
     if not base.recipe.gate:
         reason = 'This team has no gate, so nothing can be proven. Name the command: !set gate "make test"'

@@ -16,7 +16,7 @@ class LookUpCode(Errand):
     text: str
 
     async def run(self, crew: Crew, team: Team) -> Effect:
-        base = await crew.pool.run(team, FetchBase(branch=team.settings.base, build=team.settings.build))
+        base = await crew.pool.run(team, FetchBase(branch=team.base, build=team.settings.build))
         earlier = fixed_paths(await recall(crew, team, self.text))
         hits = await crew.pool.run(team, Locate(commit=base.commit, text=self.text, earlier_fixes=earlier))
         return lambda tx: post(tx, self.reply_to, Found(hits=hits))

@@ -25,16 +25,24 @@ class Findings(Value):
     gate: GateRun
 
 
+class WarmUp(Errand):
+    """This only makes the first request quicker. Whatever is wrong is reported then."""
+
+    commit: str
+
+    async def run(self, crew: Crew, team: Team) -> Effect:
+        warming = (crew.pool.run(team, job) for job in (Preload(), Index(commit=self.commit)))
+        await asyncio.gather(*warming, return_exceptions=True)
+        return lambda tx: None
+
+
 class Survey(Errand):
     person: str
 
     async def run(self, crew: Crew, team: Team) -> Effect:
-        settings = team.settings
-        base = await crew.pool.run(team, FetchBase(branch=settings.base, build=settings.build))
+        base = await crew.pool.run(team, FetchBase(branch=team.base, build=team.settings.build))
+        await crew.db.write(WarmUp(reply_to=self.reply_to, commit=base.commit).send, team)
         gate = await crew.pool.run(team, RunGate(recipe=base.recipe, commit=base.commit, fresh=True))
-        # These only make the first request quicker. Whatever is wrong with them is reported then.
-        warming = (crew.pool.run(team, job) for job in (Preload(), Index(commit=base.commit)))
-        await asyncio.gather(*warming, return_exceptions=True)
         return lambda tx: self._report(tx, team, Findings(base=base, gate=gate), bool(crew.settings.model))
 
     def fail(self, tx: Tx, team: Team, problem: Problem) -> None:

@@ -45,6 +45,8 @@ def change(
     if team.settings.approve_with == "reply" and not settings.matrix.encrypt_rooms and key == "approve_with":
         raise Problem("Encrypted replies need encrypted rooms, and `matrix.encrypt_rooms` is off.")
     evidence.for_team(tx, team.id, person, "setting", {"key": key, "value": team.settings.shown()[key]})
+    if key == "base":
+        teams.update(tx, team.id, survey=None)
     if key in _GATE_KEYS:
         errands.drop(tx, team.id, Survey.__name__)
         Survey(reply_to=reply_to, person=person).send(tx, team)
