@@ -43,7 +43,10 @@ def by_hand(source, recipe):
 
     def run(command):
         started = time.perf_counter()
-        subprocess.run(command, shell=True, cwd=source, env=env, check=True, capture_output=True)
+        # A session of its own, as a sandbox has: a busy kernel shares the processors out by session.
+        subprocess.run(
+            command, shell=True, cwd=source, env=env, check=True, capture_output=True, start_new_session=True
+        )
         return time.perf_counter() - started
 
     run(f"uv venv --python {sys.executable} && {recipe.setup} && {recipe.gate}")
