@@ -12,7 +12,7 @@ from agents.proof.paths import is_test_name
 from agents.search.history import Change
 from agents.search.index import Index
 from agents.search.paths import Role, endings, suffix
-from agents.search.terms import Field, Integers, Scores, Splitter, hashes, totals
+from agents.search.terms import Field, Integers, Scores, Splitter, hashes, spans, totals
 
 _BRANCHING = ("if", "elif", "for", "while", "case")
 
@@ -84,11 +84,13 @@ class Corpus:
         names, name_of = np.unique(imports.term, return_inverse=True)
         modules = self.index.find(Field.MODULE, names)
         name, file = modules.term[self.source[modules.file]], modules.file[self.source[modules.file]]
-        sole = np.full(len(names), -1)
-        sole[name] = file
-        sole[np.bincount(name, minlength=len(names)) != 1] = -1
-        known = sole[name_of] >= 0
-        pairs = np.unique(imports.file[known] * self.size + sole[name_of][known])
+        _, folders = np.unique([path.rpartition("/")[0] for path in self.paths], return_inverse=True)
+        homes = np.bincount(np.unique(name * self.size + folders[file]) // self.size, minlength=len(names))
+        order = np.argsort(name, kind="stable")
+        starts = np.searchsorted(name[order], name_of)
+        counts = (np.bincount(name, minlength=len(names)) * (homes == 1))[name_of]
+        importers, imported = np.repeat(imports.file, counts), file[order][spans(starts, counts)]
+        pairs = np.unique((importers * self.size + imported)[importers != imported])
         return pairs // self.size, pairs % self.size
 
     def _centrality(self) -> Scores:

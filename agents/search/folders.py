@@ -24,7 +24,7 @@ _FOLDERS_KEPT = 12
 _SETTLED_NS = 2 * 10**9
 # The folder's settings are a stranger's. `git` turns off hooks and the file-system monitor; these stop a
 # partial clone from fetching, which would run the programs that its remote names.
-_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 
 
@@ -50,7 +50,7 @@ async def history(folder: Path) -> list[Change]:
 
 async def list_files(folder: Path, own_cache: Path) -> list[File]:
     paths = await _paths(folder, own_cache)
-    attributes = read(folder, ".gitattributes")
+    attributes = _read(folder, ".gitattributes")
     ledger = own_cache / "contents.json"
     known: dict[str, str] = {}
     with suppress(FileNotFoundError, ValueError):
@@ -69,7 +69,7 @@ async def list_files(folder: Path, own_cache: Path) -> list[File]:
                 and not whole.startswith(cache)
             ):
                 state = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-                content = known.get(state) or digest(read(folder, path))
+                content = known.get(state) or _digest(_read(folder, path))
                 files.append(File(path, content, status.st_size))
                 if status.st_ctime_ns < horizon:
                     settled[state] = content
@@ -78,11 +78,15 @@ async def list_files(folder: Path, own_cache: Path) -> list[File]:
     return files
 
 
-def digest(data: bytes) -> str:
+async def read_files(folder: Path, files: Sequence[File]) -> list[bytes | None]:
+    return [data if _digest(data := _read(folder, file.path)) == file.content else None for file in files]
+
+
+def _digest(data: bytes) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()
 
 
-def read(folder: Path, path: str) -> bytes:
+def _read(folder: Path, path: str) -> bytes:
     """Empty if the file has gone, is a link or may not be read."""
     try:
         with os.fdopen(os.open(folder / path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -48,11 +49,8 @@ async def folder_corpus(folder: Path, cache: Path) -> Corpus | None:
     folder = folder.resolve()
     own_cache = folders.cache_for(folder, cache.resolve())
     history, files = await asyncio.gather(folders.history(folder), folders.list_files(folder, own_cache))
-
-    async def read(wanted: Sequence[File]) -> list[bytes]:
-        return [folders.read(folder, file.path) for file in wanted]
-
-    return Corpus(await open_index(own_cache / "index", files, read), history) if files else None
+    index = await open_index(own_cache / "index", files, partial(folders.read_files, folder))
+    return Corpus(index, history) if index else None
 
 
 async def _commit_corpus(repository_path: Path, commit: str, cache: Path) -> Corpus | None:
@@ -77,10 +75,9 @@ async def _open_commit(repository: Repository, commit: str, cache: Path) -> Corp
         if entry.mode.startswith("100") and entry.size <= LARGEST_FILE
     ]
 
-    async def read(wanted: Sequence[File]) -> list[bytes]:
-        blobs = await repository.read_blobs(file.content for file in wanted)
-        return [blobs[file.content] for file in wanted]
+    async def read(missing: Sequence[File]) -> list[bytes | None]:
+        blobs = await repository.read_blobs(file.content for file in missing)
+        return [blobs.get(file.content) for file in missing]
 
-    if not files:
-        return None
-    return await asyncio.to_thread(Corpus, await open_index(cache / "search", files, read), history)
+    index = await open_index(cache / "search", files, read)
+    return await asyncio.to_thread(Corpus, index, history) if index else None

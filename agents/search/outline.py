@@ -13,6 +13,9 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 from agents.search.grammars import GRAMMARS, Grammar
 from agents.search.paths import imported_modules, suffix
 
+# A file counts as this many bytes more than it has, and gets at most one definition for every 20. That keeps
+# the passages of a segment within the bits that number them.
+FILE_OVERHEAD = 200
 _WINDOW_LINES = 30
 _MOST_WINDOWS = 1000
 _DEEPEST = 40
@@ -92,7 +95,7 @@ def _divide(data: bytes, matches: list[_Match]) -> tuple[list[Passage], list[int
             starts.append(enclosing.pop()[0])
             owners.append(enclosing[-1][1])
 
-    for node, match in _definitions(matches):
+    for node, match in _definitions(matches)[: (len(data) + FILE_OVERHEAD) // 20]:
         close(node.start_byte)
         outer = enclosing[-1][1]
         if outer.is_function and outer.last_line - outer.line < _WRAPPER_LINES:

@@ -49,35 +49,43 @@ def endings(path: str) -> list[str]:
 
 
 def names_of(path: str) -> list[str]:
-    """All that a report or an import may call the file."""
+    """All that a report or an import may call the file. A name that starts with / is from the tree's root."""
+    module = module_of(path)
     package = endings(posixpath.dirname(path)) if suffix(path) == "go" else []
-    return [*endings(path), *endings(module_of(path)), *package]
+    return [*endings(path), *endings(module), f"/{module}", *package]
 
 
 def imported_modules(importer: str, written: str) -> list[str]:
     """What an import may refer to, in the form of `names_of`. Candidates that name no file do no harm."""
-    folder = posixpath.dirname(importer)
+    folder = f"/{posixpath.dirname(importer)}"
     match suffix(importer):
         case "py" | "pyi":
-            source, _, names = re.sub(r"#.*|\bas\s+\w+", "", f" {written}").partition(" import")
-            source = source.strip().removeprefix("from").strip()
-            dots = len(source) - len(source.lstrip("."))
-            module = source[dots:].replace(".", "/")
-            if dots:
-                module = posixpath.normpath(posixpath.join(folder, "../" * (dots - 1), module))
-            members = [
-                posixpath.join(module, name.replace(".", "/")) for name in re.findall(r"[\w.]+", names)
-            ]
-            return [module, *map(posixpath.normpath, members)]
+            return _python_modules(folder, written)
         case "rs":
             route = re.sub(r"^((crate|super|self)::)+", "", written).partition("{")[0].strip(":").split("::")
             return ["/".join(route), "/".join(route[:-1])]
         case "java":
             return [written.replace(".", "/"), written.rpartition(".")[0].replace(".", "/")]
         case "go":
-            return endings(written.strip('"`'))[1:]
+            return endings(written.strip('"`'))[1:] if "." in written else []
+        case _ if written.startswith((".", '".')):
+            target = posixpath.normpath(posixpath.join(folder, written.strip('"')))
+            return [target, module_of(target)]
         case _:
-            target = written.strip('"<>')
-            if target.startswith("."):
-                target = posixpath.normpath(posixpath.join(folder, target))
-            return [target.removeprefix("@/"), module_of(target)]
+            return [written.strip('"<>').removeprefix("@/")] if re.search("[./]", written) else []
+
+
+def _python_modules(folder: str, statement: str) -> list[str]:
+    plain = re.sub(r"#.*|\bas\s+\w+", "", statement)
+    source, names = re.split(r"\bimport\b", f"{plain} import", maxsplit=2)[:2]
+    source = source.removeprefix("from").strip()
+    module = source.lstrip(".").replace(".", "/")
+    if dots := len(source) - len(module):
+        module = posixpath.normpath(posixpath.join(folder, "../" * (dots - 1), module))
+    members = [posixpath.join(module, name.replace(".", "/")) for name in re.findall(r"[\w.]+", names)]
+    # `import json` is not about some `json.py` deep in the tree.
+    return [
+        candidate
+        for name in filter(None, (module, *members))
+        for candidate in ([name] if "/" in name else [f"/{name}", f"/src/{name}", f"/lib/{name}"])
+    ]

@@ -81,13 +81,13 @@ def _passages(corpus: Corpus, signals: Signals, file: int) -> tuple[list[int], i
     own = index.passages_of(file)
     least = signals.passage_matches[own].max() / 3
     matching = [passage for passage in own if signals.passage_matches[passage] > least]
-    matching.sort(key=lambda passage: -signals.passage_scores[passage])
+    matching.sort(key=lambda passage: -signals.passage_order[passage])
     if place := signals.places.get(file):
         lines = index.passages[["line", "last_line"]]
         around = [passage for passage in own if lines[passage][0] <= place.line <= lines[passage][1]]
         named = [p for p in own if place.function and index.name(p).rpartition(".")[2] == place.function]
         if named and set(named).isdisjoint(around):
-            return [max(named, key=signals.passage_scores.__getitem__), *matching], 0
+            return [max(named, key=signals.passage_order.__getitem__), *matching], 0
         if around:
             return [around[-1], *matching], place.line
     return matching, 0

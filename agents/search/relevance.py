@@ -16,9 +16,9 @@ _MOST_WORDS = 150
 _IN_FILE = {
     Field.WORD: (0.1, 1000),
     Field.COMMENT_WORD: (0.3, 1000),
-    Field.NAME_WORD: (0.1, 20),
+    Field.NAME_WORD: (0.3, 50),
     Field.OWNER_WORD: (0.05, 20),
-    Field.PATH_WORD: (0.5, 2),
+    Field.PATH_WORD: (1.0, 2),
 }
 _IN_PASSAGE = {Field.WORD: (0.55, 100), Field.NAME_WORD: (0.3, 0), Field.OWNER_WORD: (0.2, 0)}
 
@@ -31,23 +31,17 @@ class Relevance:
         weights /= np.sqrt((weights**2).sum() + 2.5)
         hashed = hashes(self.words)
         found = {field: corpus.index.find(field, hashed) for field in _IN_FILE}
-        usual = self._usual_rates(found[Field.WORD])[:, None]
-        rates = {field: self._rates_by_file(field, postings) for field, postings in found.items()}
-        in_file = usual + sum(_IN_FILE[field][0] * rate for field, rate in rates.items())
-
-        self.gains: Scores = weights[:, None] * np.log(in_file / usual)  # by word and file
+        usual = self._usual_rates(found[Field.WORD], found[Field.PATH_WORD])
+        in_file = self._rates_by_file(found)
+        in_file += usual[:, None]
+        self.gains: Scores = np.log(in_file / usual[:, None])  # by word and file
+        self.gains *= weights[:, None]
         self.files = self.gains.sum(axis=0)
-        in_title = np.array([word in report.title_words for word in self.words], bool)
-        self.comments = weights[in_title] @ np.log1p(
-            2 * rates[Field.COMMENT_WORD][in_title] / usual[in_title]
-        )
-        self.paths = (weights * np.log1p(1e-2 / usual[:, 0])) @ (rates[Field.PATH_WORD] > 0)
-
         word, passage, rate = self._rates_by_passage(found)
         gain = weights[word] * np.log1p(rate / in_file[word, corpus.index.file_of[passage]])
         self.passages = totals(passage, gain, len(corpus.index.passages))
 
-    def _usual_rates(self, found: Postings) -> Scores:
+    def _usual_rates(self, found: Postings, in_paths: Postings) -> Scores:
         """Tests and documents count too: they say which words people use whatever the subject is."""
         corpus, size = self._corpus, len(self.words)
         in_source = corpus.source[found.file]
@@ -59,13 +53,19 @@ class Relevance:
             0.3 * (times + 1) / (source_words + 1e4)
             + 0.5 * (elsewhere + 1) / (corpus.words.sum() - source_words + 1e4)
             + 0.004 * (passages + 1) / (corpus.source_passages.sum() + 200)
+            # The project's name is in every path.
+            + 0.02 * totals(in_paths.term, corpus.source[in_paths.file], size) / (corpus.source.sum() + 20)
         )
         return rates
 
-    def _rates_by_file(self, field: Field, found: Postings) -> Scores:
+    def _rates_by_file(self, found: dict[Field, Postings]) -> Scores:
         size = self._corpus.size
-        times = totals(found.term * size + found.file, found.times, len(self.words) * size)
-        return times.reshape(-1, size) / (self._corpus.lengths[field] + _IN_FILE[field][1])
+        cells, rates = [], []
+        for field, (weight, padding) in _IN_FILE.items():
+            postings = found[field]
+            cells.append(postings.term * size + postings.file)
+            rates.append(postings.times * (weight / (self._corpus.lengths[field] + padding))[postings.file])
+        return totals(np.concatenate(cells), np.concatenate(rates), len(self.words) * size).reshape(-1, size)
 
     def _rates_by_passage(self, found: dict[Field, Postings]) -> tuple[Integers, Integers, Scores]:
         size = len(self._corpus.index.passages)

@@ -20,6 +20,15 @@ could should would will may might must so than then too very just also when wher
 about into out up some any such only like think seem thank please don doesn isn t s ve m d ll re eg
 description describe bug expected behavior behaviour reproduce issue problem example
 """
+# Reports use these whatever they are about, and code seldom does, so they would pass for rare.
+_COMMONPLACE = """
+able actually add after all allow bar because before break broken call cannot case cause change code
+consider correct correctly crash currently error fail failure feature file fix follow following foo found
+get github give happen however improve incorrect incorrectly install instead know last line longer look make
+maybe modified more most need new now occur one other output pip possible probably produce properly provide
+python raise recent regression request result run see set since something step still support sure traceback
+try unable unexpected unexpectedly use using version want way without work wrong
+"""
 
 _FILE = r"(?P<path>(?<![\w./\\~@+-])[\w./\\~@+-]{1,300}\.[A-Za-z]{1,6})"
 _INNERMOST_LAST = [
@@ -36,6 +45,7 @@ _NAME = re.compile(r"\b[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*")
 
 _MARKED = re.compile(r"`[^`\n]{1,60}`|\b\w+\(|\.\w+|\b\w+?(?:_|[a-z][A-Z])\w+")
 
+_LISTED = re.compile(r"(-+>|\s)\s*\d+( |$)")
 _ERROR = re.compile(r"(E\s+)?[\w.]*(Error|Exception|Warning)\b:")
 _FORM = re.compile(r"[-*]?\s*[\w .()-]{1,30}[:= ]\s*v?\d+\.\d+\S*$|[\w-]+: None$|\*\*.{,40}\*\*:?$")
 _HEADING = re.compile(r"#+ .{,40}$")
@@ -76,11 +86,13 @@ class Report:
             lines[zone].append(line)
         self.zones = {zone: "\n".join(lines[zone]) for zone in Zone}
         self.spellings: dict[str, str] = {}
+        self._wholes: set[str] = set()
         self._compounds: set[str] = set()
         for token in dict.fromkeys(re.findall(r"\w+", "\n".join(self.zones.values()))):
+            for word, spelling in self.splitter.spellings(token).items():
+                self.spellings.setdefault(word, spelling)
             *parts, whole = self.splitter.words(token) or [token]
-            for word in (*parts, whole):
-                self.spellings.setdefault(word, token)
+            self._wholes.add(whole)
             self._compounds.update([whole] if parts else [])
         self.words = self._weighted_words()
         self.title_words = frozenset(self.splitter.words(self.zones[Zone.TITLE]))
@@ -95,7 +107,7 @@ class Report:
                 yield Zone.TITLE, line
             if bare.startswith("```"):
                 fenced = not fenced
-            elif is_frame or (after_frame and line[:1].isspace()):
+            elif is_frame or (after_frame and line[:1].isspace()) or (self.frames and _LISTED.match(line)):
                 yield Zone.TRACE, line
             elif _ERROR.match(bare):
                 yield Zone.ERROR, line
@@ -137,6 +149,7 @@ class Report:
         marked = set(
             self.splitter.words(" ".join(_MARKED.findall(self.zones[Zone.TITLE] + self.zones[Zone.PROSE])))
         )
+        commonplace = set(self.splitter.words(_COMMONPLACE))
         leading = {word: math.exp(-place / 3) for place, word in enumerate(title)}
         weights = {
             word: math.exp(
@@ -146,7 +159,10 @@ class Report:
                 + 0.25 * math.log1p(prose[word])
                 + 0.3 * (word in marked)
                 # A compound's parts are counted as well.
-                - 0.4 * (word in self._compounds)
+                - 0.5 * (word in self._compounds)
+                + 0.2 * (word in self._wholes)
+                - 0.8 * (word in commonplace)
+                + 0.1 * math.log1p(counts[Zone.CODE][word])
             )
             for zone in Zone
             for word in counts[zone]

@@ -27,8 +27,10 @@ class Signals:
         self.passage_matches = relevance.passages + defined + 0.3 * clues.word_pairs(corpus, report)
         # Faults are in passages that decide things, and a long one matches more words by chance.
         shape = np.log1p(corpus.passage_branches) / 3 - np.log1p(corpus.passage_lengths[Field.WORD]) / 6
-        self.passage_scores = self.passage_matches + shape
-        passages = self._soft_maximum(self.passage_scores)
+        scores = self.passage_matches + shape
+        # To a reader, the definition that the report names matters more than it does to its file's rank.
+        self.passage_order = scores + 2 * defined
+        passages = self._soft_maximum(scores)
         text = relevance.files + passages
         scale = _scale(text[corpus.source])
         self.matched = (relevance.files > 0) | (frames.values + paths.values + defines.values > 0)
@@ -40,16 +42,13 @@ class Signals:
         self.by_name = {
             "words": Signal(relevance.files * scale, self._shared_words),
             "passage": Signal(passages * scale),
-            "comments": Signal(relevance.comments * scale),
-            "path_words": Signal(relevance.paths * scale),
             "frames": frames,
             "quoted_path": paths,
             "defines": defines,
             "quotation": clues.quotations(corpus, report),
             "imported_by_source": neighbours.imported_by(corpus, best(Role.SOURCE)),
             "imported_by_test": neighbours.imported_by(corpus, tests),
-            "named_like_test": neighbours.named_like(corpus, report, tests),
-            "named_like_document": neighbours.named_like(corpus, report, best(Role.DOCUMENT)),
+            "named_like_match": neighbours.named_like(corpus, report, tests + best(Role.DOCUMENT)),
             "similar_commit": neighbours.similar_commits(corpus, report),
             "often_changed": neighbours.often_changed(corpus),
             "fixed_before": neighbours.fixed_before(corpus, earlier_fixes),

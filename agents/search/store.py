@@ -7,26 +7,44 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import compress, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.search.builder import Builder
 from agents.search.index import Index
+from agents.search.outline import FILE_OVERHEAD
 from agents.search.segment import Segment, merge
 from agents.search.terms import Integers, hashes
 from agents.workspace.locks import locked
+from config.problem import Problem
 
-# Raise this when a change to the builder gives a file other terms: older segments are then dropped.
-_SUFFIX = ".v1"
 _BATCH_BYTES = 2_000_000
-_FILE_OVERHEAD = 200
 _SEGMENT_BYTES = 16_000_000
-_MOST_SMALL = 8
-_SMALL_POSTINGS = 500_000
+_SMALL_BYTES = 1_500_000
+MOST_SMALL = 8
 SPARE_BYTES = 8_000_000
+MOST_FILES = 150_000
+
+# The code that decides a file's terms. Segments that other code wrote are dropped.
+_MAKERS = (
+    "abbreviations",
+    "builder",
+    "exclusions",
+    "grammars",
+    "outline",
+    "paths",
+    "segment",
+    "terms",
+    "../proof/paths",
+)
+_SUFFIX = (
+    f".{crc32(b''.join(Path(__file__).parent.joinpath(f'{name}.py').read_bytes() for name in _MAKERS)):x}"
+)
 
 
 class File(NamedTuple):
@@ -36,20 +54,28 @@ class File(NamedTuple):
 
 
 T = TypeVar("T")
-Reader = Callable[[Sequence[File]], Awaitable[Sequence[bytes]]]
+# Gives None for a file that no longer has the content that it was listed with.
+Reader = Callable[[Sequence[File]], Awaitable[Sequence[bytes | None]]]
 
 
-async def open_index(folder: Path, files: Sequence[File], read: Reader) -> Index:
+async def open_index(folder: Path, files: Sequence[File], read: Reader) -> Index | None:
     """Reads only the files that the folder does not yet hold with this path and content."""
-    keys = hashes(f"{file.content} {file.path!a}" for file in files)
+    if len(files) > MOST_FILES:
+        raise Problem(
+            f"There are {len(files):,} files to search, and the limit is {MOST_FILES:,}. Search a smaller folder, "
+            "or mark some as linguist-vendored in .gitattributes."
+        )
+    keys = await asyncio.to_thread(hashes, (f"{file.content} {file.path!a}" for file in files))
     segments = _load(folder)
-    if not _held(keys, segments).all():
+    held = _held(keys, segments)
+    if not held.all():
         async with locked(folder / "lock"):
-            segments = _load(folder)
-            missing = [(int(keys[i]), files[i]) for i in np.flatnonzero(~_held(keys, segments)).tolist()]
-            await _add(folder, missing, read)
+            missing = np.flatnonzero(~_held(keys, _load(folder))).tolist()
+            await _add(folder, [(int(keys[place]), files[place]) for place in missing], read)
             segments = await _finished(asyncio.to_thread(_tidy, folder, keys))
-    return Index([file.path for file in files], keys, list(segments.values()))
+        held = _held(keys, segments)
+    paths = [file.path for file in compress(files, held)]
+    return Index(paths, keys[held], list(segments.values())) if paths else None
 
 
 def _load(folder: Path) -> dict[Path, Segment]:
@@ -85,7 +111,8 @@ async def _add(folder: Path, missing: Sequence[tuple[int, File]], read: Reader) 
         builder = Builder()
         for batch in _groups(group, _BATCH_BYTES):
             contents = await read([file for _, file in batch])
-            entries = [(key, file.path, data) for (key, file), data in zip(batch, contents, strict=True)]
+            pairs = zip(batch, contents, strict=True)
+            entries = [(key, file.path, data) for (key, file), data in pairs if data is not None]
             await asyncio.to_thread(builder.add, entries)
         await _finished(asyncio.to_thread(_save, folder, await asyncio.to_thread(builder.finish)))
 
@@ -95,12 +122,17 @@ def _groups(files: Sequence[tuple[int, File]], limit: int) -> Iterator[list[tupl
     size = 0
     for entry in files:
         group.append(entry)
-        size += entry[1].size + _FILE_OVERHEAD
+        size += entry[1].size + FILE_OVERHEAD
         if size >= limit:
             yield group
             group, size = [], 0
     if group:
         yield group
+
+
+def _sizes(segment: Segment) -> Integers:
+    sizes: Integers = segment.files["size"].astype(np.int64) + FILE_OVERHEAD
+    return sizes
 
 
 def _tidy(folder: Path, keys: Integers) -> dict[Path, Segment]:
@@ -109,7 +141,7 @@ def _tidy(folder: Path, keys: Integers) -> dict[Path, Segment]:
     for path in set(folder.iterdir()) - {*segments, folder / "lock"}:
         path.unlink()
     wanted = {path: np.isin(segment.files["key"], keys) for path, segment in segments.items()}
-    sizes = {path: segment.files["size"] + _FILE_OVERHEAD for path, segment in segments.items()}
+    sizes = {path: _sizes(segment) for path, segment in segments.items()}
     live = sum(sizes[path][wanted[path]].sum() for path in segments)
     excess = sum(size.sum() for size in sizes.values()) - 2 * live - SPARE_BYTES
     for path, segment in segments.items():
@@ -118,10 +150,9 @@ def _tidy(folder: Path, keys: Integers) -> dict[Path, Segment]:
             if wanted[path].any():
                 _save(folder, segment.only(wanted[path]))
             path.unlink()
-    small = {
-        path: segment for path, segment in _load(folder).items() if len(segment.postings) < _SMALL_POSTINGS
-    }
-    if len(small) > _MOST_SMALL:
+    small = {path: segment for path, segment in _load(folder).items() if _sizes(segment).sum() < _SMALL_BYTES}
+    if len(small) > MOST_SMALL:
+        small = dict(islice(small.items(), MOST_SMALL + 1))
         _save(folder, merge(list(small.values())))
         for path in small:
             path.unlink()

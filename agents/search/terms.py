@@ -77,7 +77,8 @@ def tokens(text: bytes) -> list[bytes]:
 def spans(starts: Integers, lengths: Integers) -> Integers:
     """The ranges start..start+length, one after another."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(int(lengths.sum()))
+    places: Integers = np.repeat(starts - ends + lengths, lengths)
+    return places + np.arange(len(places))
 
 
 class Splitter:
@@ -95,6 +96,10 @@ class Splitter:
         """`HTTPResponses` → http, respons."""
         stems = self._stemmer.stemWords([part.lower() for part in _PART.findall(text)])
         return [self._long_forms.get(stem, stem) for stem in stems]
+
+    def spellings(self, token: str) -> dict[str, str]:
+        """The stems of a token, whole and in parts, and how each was written."""
+        return {**dict(zip(self.parts(token), _PART.findall(token), strict=True)), self.joined(token): token}
 
     def joined(self, token: str) -> str:
         """`QuerySets` and `query_set` → queryset."""

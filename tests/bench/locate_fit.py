@@ -1,9 +1,9 @@
 """Fits the locator's weights, and scores them with each project left out in turn.
 
-Usage: python -m tests.bench.locate_fit DATA_FOLDER [--write]
+Usage: python -m tests.bench.locate_fit DATA_FOLDER [--write] [--ablate]
 
 The model is a softmax over a report's files, fitted by Newton's method. `--write` saves the weights fitted on
-all projects, which are the ones that ship.
+all projects, which are the ones that ship. `--ablate` scores again without each signal in turn.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from agents.search.locate import folder_corpus
 from agents.search.ranking import CHOSEN_WEIGHTS, FITTED_WEIGHTS, handicaps
 from agents.search.report import Report
 from agents.search.signals import Signals
-from tests.bench.locate_data import WORK, release, reports_by_release
+from tests.bench.locate_data import cache_of, print_accuracy, release, reports_by_release
 
 PENALTY = 2.0
 
@@ -37,9 +37,8 @@ class Case(NamedTuple):
 def extract(data):
     cases = []
     for (package, version), reports in reports_by_release(data).items():
-        corpus = asyncio.run(
-            folder_corpus(release(package, version), WORK / "cache" / f"{package}-{version}")
-        )
+        folder = release(package, version)
+        corpus = asyncio.run(folder_corpus(folder, cache_of(folder)))
         for each in reports:
             report = Report(each["problem_statement"])
             signals = Signals(corpus, report)
@@ -91,18 +90,13 @@ def left_out_ranks(cases):
     return [last_gold_rank(case, weights[case.project]) for case in cases]
 
 
-def print_accuracy(projects, ranks):
-    projects, ranks = np.array(projects), np.array(ranks)
-    print(f"{'':10}{'reports':>8}{'Acc@1':>8}{'Acc@5':>8}{'Acc@10':>8}")
-    for name in [*sorted(set(projects)), "all"]:
-        own = ranks if name == "all" else ranks[projects == name]
-        print(f"{name:10}{len(own):8}" + "".join(f"{100 * (own <= k).mean():8.1f}" for k in (1, 5, 10)))
-
-
 if __name__ == "__main__":
     names, cases = extract(sys.argv[1])
     print("Each project scored with weights fitted on the others:")
     print_accuracy([case.project for case in cases], left_out_ranks(cases))
+    for column, name in enumerate(names if "--ablate" in sys.argv else ()):
+        ranks = np.array(left_out_ranks([c._replace(signals=np.delete(c.signals, column, 1)) for c in cases]))
+        print(f"without {name:20}{100 * (ranks <= 1).mean():6.1f}{100 * (ranks <= 5).mean():8.1f}")
     fitted = json.dumps(dict(zip(names, fit(cases).round(2).tolist(), strict=True)), indent=2)
     print(f"Weights fitted on all projects: {fitted}")
     if "--write" in sys.argv:
