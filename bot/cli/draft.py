@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import yaml
+from yaml.representer import SafeRepresenter
 
 from config.document import read_document
 from config.home import Home
@@ -52,7 +53,7 @@ class Draft:
 
 def _merged(node: yaml.Node | None, answer: Any) -> yaml.Node:
     if not isinstance(answer, Mapping):
-        return yaml.compose(yaml.safe_dump(answer), yaml.SafeLoader)  # type: ignore[no-any-return]
+        return SafeRepresenter().represent_data(answer)
     values = {key.value: value for key, value in node.value} if isinstance(node, yaml.MappingNode) else {}
     for key, inner in answer.items():
         if inner:

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Hashable
 
 from agents.messages.post import Message, Priority
-from agents.messages.rooms import RoomAct
-from bot.conversation import receipts
+from agents.messages.rooms import JoinRoom, RoomAct
+from bot.conversation import membership, receipts
 from bot.conversation.parcels import Parcel, address, deliver
-from bot.matrix.chat import Chat
+from bot.matrix.chat import Chat, ShutOut
 from config.problem import Transient, as_problem
 from storage import outbox
 from storage.database import Database, Tx, now
@@ -76,11 +76,17 @@ class Dispatcher:
         except Transient as trouble:
             await self._rest(letter, trouble)
         except Exception as error:
-            await self._db.write(receipts.refused, letter, as_problem(error))
+            if isinstance(error, ShutOut) and await self._db.read(membership.waits_outside, letter):
+                await self._rest(letter, Transient(str(error)))
+            else:
+                await self._db.write(receipts.refused, letter, as_problem(error))
         else:
             await self._db.write(receipts.delivered, letter.marker, room, event)
             self._doubted.discard(letter.marker)
             del self._failures[letter.lane]
+            if letter.type == JoinRoom.__name__:
+                for lane in self._failures:
+                    self._resting.pop(lane, None)
         finally:
             self._busy -= {letter.lane, self._sender(letter)}
 

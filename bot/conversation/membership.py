@@ -11,6 +11,7 @@ from config.accounts import Account
 from storage import evidence, grants, rooms, teams
 from storage.database import Tx
 from storage.grants import Rank
+from storage.outbox import Letter
 
 
 def invited(tx: Tx, event: Invited, bots: Mapping[Account, str]) -> None:
@@ -18,8 +19,8 @@ def invited(tx: Tx, event: Invited, bots: Mapping[Account, str]) -> None:
     place = rooms.place_of(tx, event.room)
     if event.sender in bots.values():
         return
-    if place and (team := _open_team(tx, place)):
-        _move_in(tx, team)
+    if place and _open_team(tx, place):
+        post(tx, here, JoinRoom())
     elif people.rank_of(tx, event.sender, None) >= Rank.MEMBER:
         post(tx, here, JoinRoom())
         # Only a room of the manager's can stand in as the DM where the manager writes first.
@@ -62,9 +63,15 @@ def upgraded(tx: Tx, event: Upgraded) -> None:
 def _move_in(tx: Tx, team: int) -> None:
     room = in_room(team, Account.ADMIN)
     post(tx, room, JoinRoom())
+    # The notice waits until the admin is inside, and the invitations wait behind it.
+    post(tx, room, Notice(text="The team works here now. !board shows its cards, and !approvals what waits."))
     for person in dict.fromkeys(grant.person for grant in grants.on_team(tx, team)):
         post(tx, room, InvitePerson(person=person))
-    post(tx, room, Notice(text="The team works here now. !board shows its cards, and !approvals what waits."))
+
+
+def waits_outside(tx: Tx, letter: Letter) -> bool:
+    """What an open team says is kept until the admin is let in. The failed join tells the owners."""
+    return letter.type != JoinRoom.__name__ and _open_team(tx, letter.place) is not None
 
 
 def _open_team(tx: Tx, place: str) -> int | None:

@@ -10,7 +10,7 @@ from functools import partial
 from bot.matrix.api import Json, Refused
 from bot.matrix.bots import Bots, open_bots
 from bot.matrix.directory import Directory
-from bot.matrix.events import Heard
+from bot.matrix.events import Heard, Upgraded
 from bot.matrix.homeserver import Embedded
 from bot.matrix.listener import Listener, Store, sync, sync_filter
 from bot.matrix.rooms import Rooms, ShutOut
@@ -22,7 +22,7 @@ from config.home import Home
 from config.matrix import MatrixSettings
 from config.problem import Problem, Transient
 
-__all__ = ["LARGEST_CONTENT", "Attachment", "Chat", "connect"]
+__all__ = ["LARGEST_CONTENT", "Attachment", "Chat", "ShutOut", "connect"]
 
 # An event may have 65,536 bytes. Encryption adds a third, and the homeserver its own fields.
 LARGEST_CONTENT = 46_000
@@ -65,6 +65,11 @@ class Chat:
         self._bots.on_trouble = on_trouble
 
         async def store_news(heard: list[Heard], token: str) -> None:
+            for one in heard:
+                if isinstance(one, Upgraded) and one.room in self._space:
+                    self._space.add(one.new_room, ())
+                    self._later(self._space.file_rooms)
+                    self._later(partial(self._space.take_out, one.room))
             await store([one for one in heard if not self._space.concerns(one)], token)
 
         await Listener(self._bots, account, self._directory, self._started).run(since, store_news)
@@ -101,8 +106,8 @@ class Chat:
             if account in self.listeners or self.single_account:
                 raise
             # The admin speaks for the role, so that no run waits for a message that can't be sent.
-            device = await self._bots.ready(Account.ADMIN)
-            sent = await attempt()
+            details: Json = {"doubt_since_ms": doubt_since_ms, "event_type": event_type, "file": file}
+            sent = await self.send(Account.ADMIN, room, content, marker=marker, **details)
             self._bots.report(f"{problem} Until then the admin speaks for it.")
             return sent
         return await attempt()

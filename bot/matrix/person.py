@@ -130,7 +130,9 @@ class Person:
     async def create_room(self, invite: Sequence[str], *, direct: bool = True, encrypted: bool = True) -> str:
         state = [nio.EnableEncryptionBuilder().as_dict()] if encrypted else []
         made = _checked(await self.client.room_create(invite=invite, is_direct=direct, initial_state=state))
-        return await self._room(lambda room: room.room_id == made.room_id, 30)
+        return await self._room(
+            lambda room: room.room_id == made.room_id and set(invite) <= set(room.users), 30
+        )
 
     async def join(self, room: str) -> None:
         _checked(await self.client.join(room))

@@ -21,7 +21,7 @@ _PRESENT = ("join", "invite")
 
 
 class ShutOut(Problem):
-    pass
+    """A bot is outside a room, and only a person can let it in."""
 
 
 class Rooms:
@@ -108,7 +108,8 @@ class Rooms:
                     await self.invite(await self._bots.ready(host.role), room, device.user_id)
                     return await self._join(device, room)
         raise ShutOut(
-            f"{device.user_id} can't get into the room {room}. Invite it there, and lift any ban on it."
+            f"{device.user_id} can't get into the room {room}. Invite it there as a moderator, "
+            "and lift any ban on it."
         )
 
     async def _join(self, device: Device, room: str) -> None:

@@ -122,9 +122,8 @@ def report(kind, figures):
         "spinup": median["spinup"],
     }
     for name, figure in reached.items():
-        print(
-            f"  {name:<10} {figure:.2f}, at most {TARGETS[name]}{'' if figure <= TARGETS[name] else ': MISSED'}"
-        )
+        missed = "" if figure <= TARGETS[name] else ": MISSED"
+        print(f"  {name:<10} {figure:.2f}, at most {TARGETS[name]}{missed}")
     return all(figure <= TARGETS[name] for name, figure in reached.items())
 
 

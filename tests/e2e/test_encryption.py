@@ -55,3 +55,17 @@ async def test_a_plaintext_command_is_refused_and_a_new_device_is_answered(synap
         assert (refusal.encrypted, "that message wasn't" in refusal.body) == (True, True)
         async with synapse.person(synapse.logins[office.owner.user_id]) as phone:
             assert "!spinup" in (await Room(phone, office.dm.id).ask("!help")).body
+
+
+async def test_a_message_whose_key_never_comes_gets_one_notice_even_across_a_restart(synapse, tmp_path):
+    async with open_office(synapse, tmp_path / "home", matrix={"encrypt_rooms": True}) as office:
+        olm, dm = office.owner.client.olm, office.dm
+        olm.create_outbound_group_session(dm.id)
+        olm.outbound_group_sessions[dm.id].shared = True
+        lost = await dm.send("!teams")
+        assert "couldn't decrypt" in (await dm.answer_to(lost)).body
+        await office.bots.kill()
+        await office.bots.start()
+        office.owner.client.invalidate_outbound_session(dm.id)
+        assert "!spinup" in (await dm.ask("!help")).body
+        assert sum("couldn't decrypt" in seen.body for seen in dm.messages) == 1

@@ -74,13 +74,23 @@ async def test_a_run_outlasts_a_kick_revoked_tokens_and_an_upgrade(synapse, tmp_
         speakers = {seen.sender for seen in old.messages}
         assert {bots.user("locator"), bots.user("fixer")} <= speakers
 
+        bob = await office.colleague(old, "bob", "member")
         made = await moderate(synapse, old, "upgrade", new_version="12")
         new = Room(ada, made["replacement_room"])
         await office.dm.expect(saying=f"{bots.user('admin')} can't get into the room")
-        await ada.client.room_invite(new.id, bots.user("admin"))
+        path = "rooms", new.id, "state", "m.room.power_levels", ""
+        levels = await synapse.call(ada.client.access_token, "GET", *path)
+        levels["users"][bots.user("admin")] = 50
+        await synapse.call(ada.client.access_token, "PUT", *path, body=levels)
+        await moderate(synapse, new, "invite", user_id=bots.user("admin"))
         await new.expect(saying="The team works here now")
+        await bob.person.until(lambda: new.id in bob.person.client.rooms, PATIENCE)
         await new.send("!approve calc-1")
         await new.bundle("calc-1")
+        assert (await new.expect("summary")).sender == bots.user("archivist")
+        assert (
+            sum("can't get into the room" in s.body and "admin:" in s.body for s in office.dm.messages) == 1
+        )
         assert (repo / "calc.py").read_text() == CALC
 
 
@@ -88,7 +98,7 @@ async def test_a_banned_role_is_reported_in_a_new_dm_when_the_manager_was_kicked
     room = await office.team("calc", calc_repo(tmp_path / "calc"))
     ada, manager = office.owner, office.bots.user("manager")
     own = Room(ada, await ada.create_room([manager]))
-    await own.ask("!teams")
+    assert "calc" in (await own.ask("!teams")).body
     await ada.client.room_leave(office.dm.id)
     await moderate(synapse, own, "kick", user_id=manager)
     await room.ask("!board")
