@@ -2,12 +2,13 @@
 
 from agents.engine import live_card, transitions
 from agents.facts import Facts, Method
-from agents.messages.post import post
+from agents.github.publishing import publish
+from agents.messages.post import Address, post
 from agents.messages.rooms import dispatch_room
-from agents.messages.runs import Dispatch
-from config.graph import Member
+from agents.messages.runs import Dispatch, Started
+from config.graph import REVIEW, Member
 from config.problem import Problem
-from storage import cards, evidence, runs, teams
+from storage import cards, evidence, rooms, runs, teams
 from storage.cards import Card, Details, Kind, Lane
 from storage.database import Tx, now
 from storage.runs import Run, RunState, WaitsFor
@@ -18,7 +19,7 @@ _LONGEST_TITLE = 120
 
 
 def open_card(tx: Tx, team: Team, kind: Kind, title: str, details: Details, requester: str) -> Run:
-    if kind is not Kind.FIX:
+    if kind in (Kind.REPAIR, Kind.CHECK):
         for run in runs.live(tx, team.id):
             card = cards.get(tx, run.card)
             if (card.kind, card.details.branch) == (kind, details.branch):
@@ -48,15 +49,46 @@ def check_for(tx: Tx, card: Card, branch: str, person: str) -> Run:
     if not (run := runs.latest(tx, card.id)).ended_at:
         _stop(tx, run, person, f"{person} asked for a new check of {branch}.")
     card = cards.update(tx, card.id, kind=Kind.CHECK, details=card.details.but(branch=branch))
+    return start_afresh(tx, card, person)
+
+
+def start_afresh(tx: Tx, card: Card, person: str) -> Run:
     return _start(tx, card, person, person, Facts())
 
 
-def retry(tx: Tx, card: Card, actor: str) -> Run:
+def roll_back(tx: Tx, card: Card, person: str) -> Run:
+    facts = Facts.of(runs.latest(tx, card.id))
+    if not (facts.merged and facts.proof):
+        raise Problem(f"The team has no merge of {card.id} to undo. !status {card.id} says where it stands.")
+    for run in runs.live(tx, card.team):
+        if cards.get(tx, run.card).details.undoes == card.id:
+            raise Problem(f"{run.card} is already rolling it back. See !status {run.card}.")
+    details = Details(undoes=card.id, since=facts.proof.base, commit=facts.merged)
+    title = f"Roll back {card.id}: {card.title}"
+    return open_card(tx, teams.get(tx, card.team), Kind.ROLLBACK, title, details, person)
+
+
+def record_merge(tx: Tx, last: Run, actor: str, facts: Facts) -> None:
+    """An ended run never changes, so a later merge of its pull request gets a run of its own."""
+    _start(tx, cards.get(tx, last.card), last.requester, actor, facts, last, Member.MERGE)
+
+
+def announce(tx: Tx, run: Run, asked_at: Address) -> None:
+    """In the team's room, the run's live card is the answer."""
+    place = rooms.of_team(run.team)
+    if asked_at.place != place or asked_at.thread:
+        title = cards.get(tx, run.card).title
+        post(tx, asked_at, Started(card=run.card, title=title, room=rooms.room_of(tx, place)))
+
+
+def retry(tx: Tx, card: Card, actor: str, asked_now: Details | None = None) -> Run:
     """Starts from what the last run found. A change that only lacked its approval is just offered again."""
     _require_unfinished(card)
     last = runs.latest(tx, card.id)
     if not last.ended_at:
         raise Problem(f"{card.id} is still going. See !status {card.id}, or stop it with !cancel {card.id}.")
+    if asked_now and asked_now.text != card.details.text:
+        return start_afresh(tx, cards.update(tx, card.id, kind=Kind.FIX, details=asked_now), actor)
     found, settings = Facts.of(last), teams.get(tx, card.team).settings
     proved_under = (last.policy.build.model_dump(), last.policy.base)
     if (
@@ -72,6 +104,7 @@ def retry(tx: Tx, card: Card, actor: str) -> Run:
         difficulty=found.difficulty,
         brief=found.brief,
         branch=found.branch,
+        pull=found.pull and found.pull.but(returns=0),
         patch=found.patch if coded else None,
         failure=found.failure if coded else "",
     )
@@ -85,7 +118,8 @@ def cancel(tx: Tx, card: Card, person: str, reason: str) -> None:
     run = runs.latest(tx, card.id)
     if run.ended_at:
         evidence.for_run(tx, run.id, person, "card_cancelled", {"reason": reason})
-        cards.update(tx, card.id, lane=Lane.CANCELLED, blocked=None)
+        cards.place(tx, card.id, Lane.CANCELLED, blocked=None)
+        publish(tx, card.id)
     else:
         _stop(tx, run, person, reason)
 
@@ -133,19 +167,25 @@ def _start(
         raise Problem(
             f"{team.name} has {MOST_LIVE_RUNS} runs under way. Decide or !cancel some of them first."
         )
+    graph = REVIEW if card.kind is Kind.REVIEW else team.graph
     run = Run(
         card=card.id,
         team=team.id,
         requester=requester,
-        member=at or team.graph.start,
+        member=at or graph.start,
         started_at=now(),
-        graph=team.graph,
+        graph=graph,
         policy=team.settings,
         facts=facts.model_dump(mode="json"),
     )
     run = runs.add(tx, run)
-    cards.update(tx, card.id, lane=Lane.READY, blocked=None)
-    asked = {"card": card.id, "kind": card.kind, "title": card.title, **dict(card.details)}
+    cards.place(tx, card.id, Lane.READY, blocked=None)
+    asked = {
+        "card": card.id,
+        "kind": card.kind,
+        "title": card.title,
+        **card.details.model_dump(exclude_defaults=True),
+    }
     terms = {"repository": team.source, "policy": run.policy.shown(), "graph": run.graph.revision}
     evidence.for_run(tx, run.id, actor, "request", asked | terms)
     if after:

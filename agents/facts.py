@@ -27,6 +27,19 @@ class Patch(Value):
     summary: str
 
 
+class Proposal(Value):
+    """The card's pull request."""
+
+    number: int
+    url: str
+    # The digest of what the run last saw there.
+    seen: str = ""
+    # How often checks or reviewers have sent it back, and the reviews that were passed on to the fixer.
+    returns: int = 0
+    answered: tuple[int, ...] = ()
+    merged: bool = False
+
+
 class Facts(Value):
     base: Base | None = None
     questions: int = 0
@@ -49,15 +62,20 @@ class Facts(Value):
     acceptance: dict[str, str] | None = None
     doubts_raised: tuple[str, ...] = ()
     setup_approved: str = ""
+    fork_approved: str = ""
     proof: Proof | None = None
 
     branch: str = ""
+    pull: Proposal | None = None
     # The merge may already have happened, so the run can't be cancelled.
     merging: bool = False
     merge_waits_for: str = ""
     merged: str = ""
     # The run stopped because the gate can't run, so it is worth retrying once the gate can.
     needs_gate: bool = False
+
+    def proposal(self, number: int, url: str) -> Proposal:
+        return self.pull if self.pull and self.pull.number == number else Proposal(number=number, url=url)
 
     @classmethod
     def of(cls, run: Run) -> "Facts":

@@ -1,6 +1,7 @@
 """Starts the parts of a running installation, and stops them in order."""
 
 import asyncio
+import importlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing
@@ -9,6 +10,7 @@ from functools import partial
 
 from agents.engine.crew import Crew
 from agents.engine.engine import run_engine
+from agents.github.feed import receive, run_feeds
 from agents.jobs.pool import Pool
 from agents.record.signing import Signer
 from agents.teams.people import seat_owners
@@ -67,12 +69,18 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         pool = Pool(home, settings)
         stack.push_async_callback(pool.close)
 
+        crew = Crew(db, pool, settings, signer)
+        if settings.github.webhook_secret:
+            web = await asyncio.to_thread(importlib.import_module, "bot.web.server")
+            await stack.enter_async_context(web.serving(settings, partial(receive, db)))
+
         synced = {account: asyncio.Event() for account in chat.listeners}
         loops: list[Callable[[], Awaitable[None]]] = [
             *(partial(ears.listen, db, chat, account, event) for account, event in synced.items()),
             partial(ears.act, db, Installation(home, settings, signer), chat.user_ids),
             lambda: Dispatcher(db, chat).run(),
-            partial(run_engine, Crew(db, pool, settings, signer)),
+            partial(run_engine, crew),
+            partial(run_feeds, crew),
         ]
         tasks = [asyncio.create_task(_kept_going(loop)) for loop in loops]
         try:

@@ -37,6 +37,8 @@ def compile_blueprint(blueprint: Blueprint) -> Graph:
         raise Problem("The blueprint lists a member twice. Keep one, and use `routes` to come back to it.")
     if members[0] is not Member.LEAD:
         raise Problem("The blueprint's first member must be the lead, who fetches the repository.")
+    if Member.REVIEWER in members:
+        raise Problem("The reviewer works in runs of its own. Take it out of the blueprint's `members`.")
     named = {*blueprint.routes, *(route.to for routes in blueprint.routes.values() for route in routes)}
     if strangers := sorted(named - {*members, "end"}):
         raise Problem(f"The blueprint's routes name {strangers[0]}, who is not in `members`. Add it there.")

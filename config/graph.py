@@ -18,6 +18,7 @@ class Member(StrEnum):
     APPROVAL = "approval"
     MERGE = "merge"
     ARCHIVIST = "archivist"
+    REVIEWER = "reviewer"
 
 
 class Route(Value):
@@ -42,3 +43,15 @@ class Graph(Value):
         routes = self.nodes[member].routes
         to = next(r.to for r in routes if all(facts[name] in values for name, values in r.when.items()))
         return None if to == "end" else to
+
+
+# The same for every team, so that no blueprint can give a review a way to push or merge.
+REVIEW = Graph(
+    revision="review",
+    start=Member.REVIEWER,
+    nodes={
+        Member.REVIEWER: Node(
+            routes=(Route(when={"outcome": ("changed",)}, to=Member.REVIEWER), Route(to="end")), turns=6
+        )
+    },
+)

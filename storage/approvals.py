@@ -10,6 +10,10 @@ from storage.table import Table
 class Action(StrEnum):
     MERGE = "merge"
     SETUP = "setup"
+    PUSH = "push"
+    ROLLBACK = "rollback"
+    REVIEW = "review"
+    DISCARD = "discard"
     TEARDOWN = "teardown"
 
 

@@ -15,12 +15,16 @@ class Lane(StrEnum):
     IN_REVIEW = "in_review"
     DONE = "done"
     CANCELLED = "cancelled"
+    # Other people's pull requests. They are not the team's to merge, so they never leave it.
+    REVIEWS = "reviews"
 
 
 class Kind(StrEnum):
     FIX = "fix"
     REPAIR = "repair"
     CHECK = "check"
+    ROLLBACK = "rollback"
+    REVIEW = "review"
 
 
 class Details(Value):
@@ -30,6 +34,15 @@ class Details(Value):
     accept: tuple[str, ...] = ()
     difficulty: str = ""
     branch: str = ""
+    # Where on GitHub it came from: an issue, a pull request to review, or the checks that failed on `commit`.
+    url: str = ""
+    issue: int = 0
+    pull: int = 0
+    checks: tuple[str, ...] = ()
+    commit: str = ""
+    # The card that a rollback undoes. It took its branch from `since` to `commit`.
+    undoes: str = ""
+    since: str = ""
 
 
 class Card(Value):
@@ -47,6 +60,10 @@ class Card(Value):
 
 _table = Table("cards", Card)
 add, get, update = _table.insert, _table.get, _table.update
+
+
+def place(tx: Tx, id: str, lane: Lane, **changes: object) -> None:
+    update(tx, id, lane=Lane.REVIEWS if get(tx, id).kind is Kind.REVIEW else lane, **changes)
 
 
 def next_number(tx: Tx, prefix: str) -> int:

@@ -76,5 +76,10 @@ def of_kind(tx: Tx, chain: str, kind: str) -> list[Record]:
     return _table.select(tx, "chain = ? AND kind = ? ORDER BY number", chain, kind)
 
 
+def newest(tx: Tx, chain: str) -> Record:
+    (record,) = _table.select(tx, "chain = ? ORDER BY number DESC LIMIT 1", chain)
+    return record
+
+
 def last(tx: Tx, chain: str, kind: str) -> Record | None:
     return _table.first(tx, "chain = ? AND kind = ? ORDER BY number DESC", chain, kind)

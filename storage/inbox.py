@@ -21,5 +21,6 @@ def oldest(tx: Tx, origin: str, most: int) -> list[Received]:
     return [Received(*row) for row in tx.execute(query, (origin, most))]
 
 
-def mark_handled(tx: Tx, id: int) -> None:
-    tx.execute("UPDATE inbox SET payload = NULL WHERE id = ?", (id,))
+def mark_handled(tx: Tx, *ids: int) -> None:
+    for id in ids:
+        tx.execute("UPDATE inbox SET payload = NULL WHERE id = ?", (id,))

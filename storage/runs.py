@@ -36,6 +36,7 @@ class WaitsFor(StrEnum):
     APPROVAL = "approval"
     ANSWER = "answer"
     REPOSITORY = "repository"
+    MERGE = "merge"
     RETRY = "retry"
 
 
@@ -108,6 +109,11 @@ def turnable(tx: Tx) -> list[Turnable]:
 
 def count_live(tx: Tx, team: int) -> int:
     return int(tx.value("SELECT count(*) FROM runs WHERE team = ? AND ended_at IS NULL", team))
+
+
+def started_since(tx: Tx, team: int, requester: str, since: int) -> int:
+    query = "SELECT count(*) FROM runs WHERE requester = ? AND started_at > ? AND team = ?"
+    return int(tx.value(query, requester, since, team))
 
 
 def waits(tx: Tx, team: int) -> dict[str, WaitsFor]:

@@ -35,6 +35,10 @@ class Team(Value):
         return TeamSettings.model_validate(self.presets | self.choices)
 
     @property
+    def on_github(self) -> bool:
+        return self.source_kind == "github"
+
+    @property
     def base(self) -> str:
         """Empty for the default branch. A checkout's default would follow its owner from branch to branch."""
         surveyed = self.survey["base"]["branch"] if self.survey and self.source_kind == "path" else ""

@@ -14,7 +14,7 @@ from storage.runs import Run
 from storage.teams import Team
 
 _MOST_MENTIONED = 20
-_TEARDOWN_EXPIRY = 600
+_CONFIRMATION_EXPIRY = 600
 _OPEN = (ApprovalState.PENDING, ApprovalState.GRANTED)
 
 
@@ -36,7 +36,7 @@ def ask(
     suspect: bool = False,
 ) -> None:
     settings, asked_at = team.settings, now()
-    expiry = _TEARDOWN_EXPIRY if action is Action.TEARDOWN else settings.expiry
+    expiry = settings.expiry if run else _CONFIRMATION_EXPIRY
     approval = Approval(
         team=team.id,
         run=run.id if run else None,
@@ -108,6 +108,10 @@ def require(tx: Tx, run: Run, action: Action, target: str, sha: str) -> Approval
 def settle(tx: Tx, approval: Approval, state: ApprovalState, actor: str, **details: object) -> Approval:
     record(tx, approval, actor, f"approval_{state}", **details)
     return approvals.change(tx, approval, state=state)
+
+
+def consume(tx: Tx, run: Run, action: Action, target: str, sha: str, actor: str) -> None:
+    settle(tx, require(tx, run, action, target, sha), ApprovalState.CONSUMED, actor)
 
 
 def void(tx: Tx, run: Run, reason: str) -> None:

@@ -6,7 +6,7 @@ from agents.facts import Facts
 from agents.messages.approvals import Counted, TeamKept
 from agents.messages.post import Address, post
 from agents.record import decisions
-from agents.teams import people, teardown
+from agents.teams import discard, people, teardown
 from config.problem import Problem
 from storage import approvals, cards, outbox, runs, teams
 from storage.approvals import Action, Approval, ApprovalState, Choice, Vote
@@ -64,9 +64,10 @@ def _require_open(tx: Tx, approval: Approval, vote: Vote) -> None:
 
 
 def _require_revisable(tx: Tx, approval: Approval, has_model: bool) -> None:
-    if approval.run is None:
+    kind = cards.get(tx, requests.subject(tx, approval)).kind if approval.run else None
+    if kind in (None, Kind.REVIEW, Kind.ROLLBACK):
         raise Problem("There is no patch to revise here. Approve or reject the request.")
-    if cards.get(tx, requests.subject(tx, approval)).kind is Kind.CHECK:
+    if kind is Kind.CHECK:
         raise Problem(
             "This is a person's branch, which the bots don't edit. Commit to it, and !check it again."
         )
@@ -81,8 +82,11 @@ def _grant(tx: Tx, approval: Approval, vote: Vote, approvers: tuple[str, ...], r
     _log(tx, approval, vote, "Approved despite suspect findings" if approval.suspect else "Approved")
     if approval.run:
         transitions.resume(tx, runs.get(tx, approval.run))
-    elif approval.action is Action.TEARDOWN:
-        requests.settle(tx, approval, ApprovalState.CONSUMED, vote.person)
+        return
+    requests.settle(tx, approval, ApprovalState.CONSUMED, vote.person)
+    if approval.action is Action.DISCARD:
+        discard.begin(tx, approval, vote.person, reply_to)
+    else:
         teardown.begin(tx, teams.get(tx, approval.team), vote.person, reply_to)
 
 

@@ -3,14 +3,16 @@
 from agents.approval.requests import approvers
 from agents.engine import transitions
 from agents.facts import Facts
+from agents.github.publishing import publish
 from agents.messages.post import say
 from agents.messages.runs import BundleFile, Summary
 from agents.record.export import export_bundle, file_name
 from agents.record.signing import Signer
 from config.accounts import Account
 from config.problem import Problem
-from storage import approvals
+from storage import approvals, cards, evidence
 from storage.approvals import Action, ApprovalState
+from storage.cards import Kind
 from storage.database import Tx
 from storage.runs import Run
 
@@ -24,16 +26,20 @@ def close(tx: Tx, run: Run, signer: Signer) -> None:
     run = transitions.succeed(tx, run)
     bundle, facts = export_bundle(tx, run, signer), Facts.of(run)
     used = (a for a in approvals.of_run(tx, run.id) if a.state is ApprovalState.CONSUMED)
+    merge = evidence.last(tx, evidence.run_chain(run.id), "merge")
     summary = Summary(
         card=run.card,
         merged=facts.merged,
         target=facts.base.branch if facts.base else "",
         approvers=next((approvers(tx, a) for a in used if a.action is Action.MERGE), ()),
+        merged_by=merge.payload.get("by", "") if merge else "",
+        is_review=cards.get(tx, run.card).kind is Kind.REVIEW,
         records=bundle.integrity.records,
         head=bundle.integrity.head,
         signer=signer.public_key,
         file=file_name(run.card),
     )
+    publish(tx, run.card)
     say(tx, run, Account.ARCHIVIST, summary)
     say(
         tx, run, Account.ARCHIVIST, BundleFile(name=summary.file, mime="application/json", text=bundle.text())

@@ -3,6 +3,8 @@
 from typing import ClassVar
 
 from agents.engine.crew import MOST_RETRIES, Crew, Effect, retry_at
+from agents.forge.refusals import Outage, Refused
+from agents.github.trouble import tell_unless_brief
 from agents.messages.post import Address, post
 from agents.messages.rooms import Notice
 from config.problem import Problem, Transient, as_problem
@@ -15,6 +17,8 @@ from storage.teams import Team
 
 class Errand(Tagged):
     retries: ClassVar[int] = MOST_RETRIES
+    # Nobody is waiting for it, so it outlasts any outage or refusal of GitHub's.
+    patient: ClassVar[bool] = False
 
     reply_to: Address
 
@@ -42,7 +46,7 @@ async def run_errand(crew: Crew, id: int) -> None:
             errands.remove(tx, id)
             effect(tx)
 
-    def retry(tx: Tx, trouble: Transient) -> None:
+    def retry(tx: Tx, trouble: Problem) -> None:
         if errands.find(tx, id):
             errands.update(tx, id, retries=stored.retries + 1, wake_at=retry_at(trouble, stored.retries))
 
@@ -50,7 +54,10 @@ async def run_errand(crew: Crew, id: int) -> None:
         await crew.db.write(finish, await errand.run(crew, team))
     except Exception as error:
         problem = as_problem(error)
-        if isinstance(problem, Transient) and stored.retries < errand.retries:
+        if errand.patient and isinstance(problem, Outage | Refused):
+            await crew.db.write(tell_unless_brief, team.id, problem, stored.retries)
+            await crew.db.write(retry, problem)
+        elif isinstance(problem, Transient) and stored.retries < errand.retries:
             await crew.db.write(retry, problem)
         else:
             await crew.db.write(finish, lambda tx: errand.fail(tx, team, problem))

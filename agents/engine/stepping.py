@@ -3,12 +3,13 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from agents.engine import closing, transitions
+from agents.engine import closing, transitions, waiting
 from agents.engine.crew import MOST_RETRIES, Crew, retry_at
 from agents.engine.turn import Done, Drop, Overtaken, Turn, Wait
+from agents.forge.refusals import NotYet, Outage
 from agents.messages.post import say
 from agents.messages.runs import Retrying
-from agents.roles import approval, archivist, delivery, fixer, lead, locator, merge, verifier
+from agents.roles import approval, archivist, delivery, fixer, lead, locator, merge, reviewer, verifier
 from config.graph import Member
 from config.problem import Problem, Transient, as_problem
 from storage import runs
@@ -25,6 +26,7 @@ ROLES: dict[Member, Callable[[Turn], Awaitable[Done]]] = {
     Member.APPROVAL: approval.work,
     Member.MERGE: merge.work,
     Member.ARCHIVIST: archivist.work,
+    Member.REVIEWER: reviewer.work,
 }
 
 # A short hiccup is not worth a message.
@@ -74,6 +76,8 @@ def _end(tx: Tx, turn: Turn, ending: Done | Wait | Drop | Problem) -> None:
         case Drop():
             lane = Lane.DONE if ending.merged_elsewhere else Lane.CANCELLED
             transitions.cancel(tx, turn.flush(tx), turn.account, ending.reason, lane)
+        case Outage() | NotYet():
+            waiting.for_repository(tx, turn, ending)
         case Transient() if turn.run.retries < MOST_RETRIES:
             # What the turn held back is dropped: it starts again, and its finished jobs are remembered.
             run = turn.current(tx)

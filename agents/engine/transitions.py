@@ -4,6 +4,7 @@ from agents.approval import requests
 from agents.engine import live_card
 from agents.engine.turn import Done, Stuck, account_of
 from agents.facts import Facts
+from agents.github.publishing import publish
 from agents.messages.post import say
 from agents.messages.runs import Blocked, Dropped
 from agents.record import decisions
@@ -44,7 +45,7 @@ def begin(tx: Tx, run: Run, member: Member | None) -> None:
     step = steps.add(tx, Step(run=run.id, member=member, started_at=now()))
     evidence.for_run(tx, run.id, account_of(member), "step_opened", {"member": member}, step.id)
     if not run.facts.get("merged"):
-        cards.update(tx, run.card, lane=Lane.IN_REVIEW if member in _REVIEWING else Lane.IN_PROGRESS)
+        cards.place(tx, run.card, Lane.IN_REVIEW if member in _REVIEWING else Lane.IN_PROGRESS)
     live_card.refresh(tx, run)
 
 
@@ -74,6 +75,19 @@ def resume(tx: Tx, run: Run, **changes: object) -> None:
     live_card.refresh(tx, runs.move(tx, run, RunState.RUNNING, **changes))
 
 
+def wake(tx: Tx, waiting: Run) -> None:
+    """Lets a waiting step look again. To people it is still waiting, so its card isn't edited."""
+    if runs.get(tx, waiting.id).version == waiting.version:
+        runs.move(tx, waiting, RunState.RUNNING, wait=waiting.wait, wake_at=now())
+
+
+def divert(tx: Tx, run: Run, member: Member) -> None:
+    """Breaks off the open step, because something outside has made it pointless."""
+    if step := steps.open_in(tx, run.id):
+        _close_step(tx, step, "overtaken")
+    begin(tx, run.but(turns={}), member)
+
+
 def block(tx: Tx, run: Run, problem: Problem) -> None:
     stuck = problem if isinstance(problem, Stuck) else Stuck(str(problem))
     reason = str(stuck)
@@ -98,11 +112,13 @@ def block(tx: Tx, run: Run, problem: Problem) -> None:
         **ending,
     )
     say(tx, run, account, blocked)
+    publish(tx, card.id)
 
 
 def cancel(tx: Tx, run: Run, actor: str, reason: str, lane: Lane = Lane.CANCELLED) -> None:
     run = _end(tx, run, RunState.CANCELLED, actor, {"reason": reason})
-    cards.update(tx, run.card, lane=lane, blocked=None)
+    cards.place(tx, run.card, lane, blocked=None)
+    publish(tx, run.card)
     say(tx, run, Account.LEAD, Dropped(card=run.card, reason=reason, can_retry=lane is Lane.CANCELLED))
 
 
@@ -114,7 +130,8 @@ def _end(tx: Tx, run: Run, state: RunState, actor: str, ending: dict[str, str]) 
     requests.void(tx, run, "the run ended")
     if step := steps.open_in(tx, run.id):
         _close_step(tx, step, state)
-    write_runbook(tx, run, ending["reason"])
+    if run.graph.start is not Member.REVIEWER:
+        write_runbook(tx, run, ending["reason"])
     evidence.for_run(tx, run.id, actor, "run_ended", {"state": state, "usage": run.usage, **ending})
     run = runs.move(tx, run, state)
     live_card.refresh(tx, run, delay=0)

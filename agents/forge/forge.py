@@ -16,6 +16,9 @@ class Forge(Protocol):
     async def fetch(self) -> None:
         """Brings the team's clone up to date."""
 
+    async def tip(self, branch: str) -> str | None:
+        """As of the last fetch."""
+
     async def deliver(self, branch: str, commit: str) -> None:
         """Points our branch at the commit. Raises `BranchTaken` rather than drop anyone else's work."""
 

@@ -19,6 +19,9 @@ class PlainGit:
     async def fetch(self) -> None:
         await self._remote.fetch()
 
+    async def tip(self, branch: str) -> str | None:
+        return await self._remote.tip(branch)
+
     async def deliver(self, branch: str, commit: str) -> None:
         if checkout := await self._checkout_of(branch):
             await self.fetch()

@@ -1,6 +1,6 @@
 """Why a forge would not deliver or merge."""
 
-from config.problem import Problem
+from config.problem import Problem, Transient
 
 
 class BaseMoved(Problem):
@@ -26,3 +26,11 @@ class Refused(NotYet):
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
         self.status = status
+
+
+class Pending(NotYet):
+    """It will pass with nobody's help. With an empty message it isn't worth a word."""
+
+
+class Outage(Transient):
+    """GitHub is down or limits us. However long that lasts, the work waits for it."""

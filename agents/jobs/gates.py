@@ -1,7 +1,7 @@
 """Jobs that run a repository's own commands."""
 
 from agents.jobs.job import Job, Site
-from agents.proof.results import GateRun, Proof
+from agents.proof.results import MOST_LISTED, GateRun, Proof
 from agents.workspace.changes import Commit
 from agents.workspace.recipe import Recipe
 from config.value import Value
@@ -28,6 +28,7 @@ class Breakage(Value):
     """`tests` is what the culprit broke, where the gate was red before it too. Empty: all that is red."""
 
     culprit: Commit | None = None
+    changed: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
 
 
@@ -44,7 +45,9 @@ class Bisect(GateJob):
         parent = await site.workspace.repository.resolve(f"{culprit.sha}~1")
         before = await run_gate(site.workspace, self.recipe, parent)
         broken = tuple(test for test in self.red.failed if test not in before.failed)
-        return Breakage(culprit=culprit, tests=broken if before.state == "red" else ())
+        changes = await site.workspace.repository.changes(parent, culprit.sha)
+        changed = tuple(change.path for change in changes[:MOST_LISTED])
+        return Breakage(culprit=culprit, changed=changed, tests=broken if before.state == "red" else ())
 
 
 class Autofix(GateJob):

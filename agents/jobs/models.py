@@ -5,6 +5,7 @@ import importlib
 
 from agents.coders.tasks import Assignment, Attempt, Brief, Request, Triage
 from agents.jobs.job import Job, Site
+from agents.proof.results import Proof
 from agents.search.hits import Hit
 from agents.workspace.recipe import Recipe
 
@@ -86,3 +87,16 @@ class WriteAcceptanceTests(ModelJob):
         return await write_acceptance_tests(
             site.settings, workspace=site.workspace, channel=site.channel, **dict(self)
         )
+
+
+class Review(ModelJob):
+    title: str
+    description: str
+    diff: str
+    proof: Proof
+
+    async def run(self, site: Site) -> str:
+        await _load(site)
+        from agents.coders.review import review
+
+        return await review(site.settings, channel=site.channel, **dict(self))

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from agents.jobs.channel import Remark, Usage
 from agents.jobs.job import Giving, result_type
 from agents.jobs.slots import Slots
-from agents.jobs.wire import Wire
+from agents.jobs.wire import Wire, packed, unpacked
 from config.home import Home
-from config.problem import Problem, Transient
+from config.problem import Transient
 from config.settings import Settings
 from storage.teams import Team
 
@@ -76,10 +76,8 @@ async def _follow(receive: Callable[[], Awaitable[dict[str, Any]]], line: Line) 
                 await line.spent(Usage(**usage))
             case {"result": result}:
                 return result
-            case {"problem": text, "retry_after": retry_after}:
-                raise Transient(text, retry_after)
-            case {"problem": text}:
-                raise Problem(text)
+            case {"problem": _} as failure:
+                raise unpacked(failure)
 
 
 class _Worker:
@@ -140,7 +138,7 @@ class _Worker:
         finally:
             self._let_go()
             for replies in self._replies.values():
-                replies.put_nowait({"problem": "The worker stopped. See patchroom.log.", "retry_after": 0})
+                replies.put_nowait(packed(Transient("The worker stopped. See patchroom.log.", 0)))
         try:
             await asyncio.wait_for(self._process.wait(), 5)
         except TimeoutError:

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Literal
 
 from agents.jobs.job import Job, Site
 from agents.workspace.changes import Commit, FileChange
@@ -57,6 +56,14 @@ class Contains(Job):
         return await site.workspace.repository.is_ancestor(self.ancestor, self.commit)
 
 
+class MergeBase(Job):
+    one: str
+    other: str
+
+    async def run(self, site: Site) -> str | None:
+        return await site.workspace.repository.merge_base(self.one, self.other)
+
+
 class Size(Value):
     files: int
     added: int
@@ -102,7 +109,9 @@ class Combination(Value):
 
 
 class Combine(Job):
-    name: str
+    """With a name, the result is kept under it."""
+
+    name: str | None
     base: str
     head: str
     message: str
@@ -114,7 +123,8 @@ class Combine(Job):
             commit = await site.workspace.repository.combine(self.base, self.head, self.message)
         except Conflict as conflict:
             return Combination(commit=None, conflicts=tuple(conflict.paths))
-        await site.workspace.repository.keep(self.name, commit)
+        if self.name:
+            await site.workspace.repository.keep(self.name, commit)
         return Combination(commit=commit)
 
 
@@ -135,6 +145,23 @@ class Revert(Job):
             return None
 
 
+class Undo(Job):
+    """Reverts all that took a branch from `since` to `commit`. Gives `base` if none of it is left."""
+
+    base: str
+    since: str
+    commit: str
+    message: str
+
+    async def run(self, site: Site) -> str:
+        repository = site.workspace.repository
+        as_one = await repository.squash(self.since, self.commit, self.message)
+        undone = await repository.revert(self.base, as_one, self.message)
+        return (
+            self.base if await repository.tree_id(undone) == await repository.tree_id(self.base) else undone
+        )
+
+
 class SetupChanges(Job):
     recipe: Recipe
     base: str
@@ -142,51 +169,6 @@ class SetupChanges(Job):
 
     async def run(self, site: Site) -> list[str]:
         return await site.workspace.setup_changes(self.recipe, self.base, self.head)
-
-
-class Deliver(Job):
-    branch: str
-    commit: str
-
-    async def run(self, site: Site) -> None:
-        await site.forge.deliver(self.branch, self.commit)
-
-
-class Withdraw(Job):
-    branch: str
-    commit: str
-
-    async def run(self, site: Site) -> bool:
-        return await site.forge.withdraw(self.branch, self.commit)
-
-
-class Landing(Value):
-    state: Literal["merged", "moved", "waiting"]
-    reason: str = ""
-    commit: str = ""
-    tree: str = ""
-    tested_tree: str = ""
-
-
-class Land(Job):
-    target: str
-    expected: str
-    tested: str
-    branch: str
-
-    async def run(self, site: Site) -> Landing:
-        from agents.forge.refusals import BaseMoved, NotYet
-
-        try:
-            commit = await site.forge.merge(self.target, self.expected, self.tested, branch=self.branch)
-        except BaseMoved:
-            return Landing(state="moved")
-        except NotYet as reason:
-            return Landing(state="waiting", reason=str(reason))
-        tree, tested_tree = await asyncio.gather(
-            *map(site.workspace.repository.tree_id, (commit, self.tested))
-        )
-        return Landing(state="merged", commit=commit, tree=tree, tested_tree=tested_tree)
 
 
 class Dismantle(Job):

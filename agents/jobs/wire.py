@@ -9,7 +9,24 @@ from typing import Any
 from pydantic import SecretStr
 from pydantic_core import to_jsonable_python
 
+from agents.forge.refusals import NotYet, Outage, Pending, Refused
+from config.problem import Problem, Transient
+
 _LONGEST_LINE = 2**26
+# The kinds of problem that the engine tells apart.
+_KINDS = {kind.__name__: kind for kind in (Problem, Transient, Outage, NotYet, Pending, Refused)}
+
+
+def packed(problem: Problem) -> dict[str, object]:
+    kind = next(kind.__name__ for kind in type(problem).__mro__ if kind in _KINDS.values())
+    return {"problem": str(problem), "kind": kind, "retry_after": getattr(problem, "retry_after", None)}
+
+
+def unpacked(line: dict[str, Any]) -> Problem:
+    kind = _KINDS[line["kind"]]
+    return (
+        kind(line["problem"], line["retry_after"]) if issubclass(kind, Transient) else kind(line["problem"])
+    )
 
 
 class Wire:

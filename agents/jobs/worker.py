@@ -12,11 +12,11 @@ from agents.forge.forge import Forge, open_forge
 from agents.forge.source import Source
 from agents.jobs.channel import Remark, Usage
 from agents.jobs.job import Site
-from agents.jobs.wire import Wire
+from agents.jobs.wire import Wire, packed
 from agents.workspace.workspace import Workspace
 from config.home import Home
 from config.log import start_log
-from config.problem import Transient, as_problem
+from config.problem import as_problem
 from config.redaction import Redactor
 from config.settings import Settings
 
@@ -80,10 +80,8 @@ class Worker:
                 await self.stop(others)
                 del self._teams[channel.team]
             channel.send(result=await job.run(Site(self._home, self._settings, workspace, forge, channel)))
-        except Transient as trouble:
-            channel.send(problem=str(trouble), retry_after=trouble.retry_after)
         except Exception as error:
-            channel.send(problem=str(as_problem(error)))
+            channel.send(**packed(as_problem(error)))
 
     def _open(self, team: int, source: Source) -> tuple[Workspace, Forge]:
         if team not in self._teams:

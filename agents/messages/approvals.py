@@ -1,6 +1,6 @@
 """What is said about a request for approval."""
 
-from agents.facts import Patch
+from agents.facts import Patch, Proposal
 from agents.messages.post import Call, Message, Priority
 from agents.proof.results import Proof
 from storage.approvals import Action
@@ -30,6 +30,8 @@ class MergeRequest(PatchRequest):
     branch: str
     proof: Proof
     can_revise: bool
+    pull: Proposal | None
+    checks_pending: bool
 
 
 class SetupRequest(PatchRequest):

@@ -23,6 +23,12 @@ class Dispatch(Message):
     requester: str
 
 
+class Started(Message):
+    card: str
+    title: str
+    room: str | None
+
+
 class Standing(Value):
     card: str
     title: str
@@ -56,6 +62,8 @@ class Accepted(Handoff):
     accept: tuple[str, ...] = ()
     gate: str
     patch: Patch | None = None
+    # Where on GitHub the work came from.
+    url: str = ""
 
 
 class Located(Handoff):
@@ -63,6 +71,7 @@ class Located(Handoff):
     brief: Brief | None
     red: GateRun | None
     culprit: Commit | None
+    changed: tuple[str, ...]
 
 
 class Patched(Handoff):
@@ -91,6 +100,15 @@ class MergeWaits(Call):
     kind = "blocked"
 
     card: str
+    reason: str
+
+
+class Awaiting(Message):
+    """A wait that needs nobody."""
+
+    kind = "handoff"
+    priority = Priority.NEWS
+
     reason: str
 
 
@@ -128,6 +146,9 @@ class Summary(Message):
     merged: str
     target: str
     approvers: tuple[str, ...]
+    # Who merged it on GitHub itself, if the team didn't.
+    merged_by: str
+    is_review: bool
     records: int
     head: str
     signer: str

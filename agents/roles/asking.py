@@ -19,6 +19,8 @@ async def ask(turn: Turn, action: Action, request: PatchRequest, suspect: bool =
     )
     if state is ApprovalState.GRANTED:
         return None
+    if state is ApprovalState.PENDING:
+        raise Wait(WaitsFor.APPROVAL)
     if state is ApprovalState.REVISED:
         # A person's wish earns the coder a full set of attempts, and no other way of fixing can meet it.
         turn.learn(tried=(Method.AUTOFIX, Method.REVERT), doubts_raised=(), acceptance={})

@@ -7,7 +7,7 @@ from agents.jobs.gates import Autofix
 from agents.jobs.models import Code
 from agents.jobs.repository import Revert
 from agents.messages.runs import Patched
-from agents.roles.patches import adopt
+from agents.roles.patches import adopt, restyled
 
 CODER_ATTEMPTS = 3
 
@@ -20,7 +20,8 @@ async def work(turn: Turn) -> Done:
     facts, base = turn.facts, turn.base
     if facts.patch and not facts.failure:
         # An earlier run made it, and stopped for a reason that wasn't the patch's fault.
-        return await _hand_on(turn, facts.patch.commit, facts.patch.method, facts.patch.summary)
+        kept = await adopt(turn, facts.patch.commit, facts.patch.method, facts.patch.summary)
+        return Done(Patched(patch=kept, attempt=0))
     if facts.red and base.recipe.autofixers and _first_try(turn, Method.AUTOFIX):
         if commit := await turn.job(Autofix(recipe=base.recipe, base=base.commit)):
             return await _hand_on(turn, commit, Method.AUTOFIX, " && ".join(base.recipe.autofixers))
@@ -64,6 +65,8 @@ def _assignment(turn: Turn) -> Assignment:
 
 
 async def _hand_on(turn: Turn, commit: str, method: Method, summary: str, stopped: str = "") -> Done:
+    earlier = turn.facts.patch if method is Method.CODER else None
+    commit = await restyled(turn, commit, earlier.commit if earlier else turn.base.commit)
     patch = await adopt(turn, commit, method, summary)
     return Done(Patched(patch=patch, attempt=turn.facts.tried.count(Method.CODER), stopped=stopped))
 

@@ -4,9 +4,10 @@ from agents.approval.requests import concerned
 from agents.engine.turn import Done, Drop, Stuck, Turn, Wait
 from agents.facts import Method
 from agents.jobs.models import TriageRequest
-from agents.jobs.repository import Contains, FetchBase, Resolve
+from agents.jobs.repository import Contains, FetchBase, Resolve, Undo
 from agents.messages.runs import Accepted, Question
-from agents.roles.patches import adopt
+from agents.roles.patches import adopt, restyled
+from storage import cards
 from storage.cards import Kind
 from storage.runs import WaitsFor
 
@@ -22,6 +23,8 @@ async def work(turn: Turn) -> Done:
         raise Stuck(reason, needs_gate=True)
     if card.kind is Kind.CHECK:
         await _take_branch(turn)
+    elif card.kind is Kind.ROLLBACK:
+        await _undo(turn)
     elif not turn.facts.spec:
         turn.learn(spec=card.details.text, accept=card.details.accept, difficulty=card.details.difficulty)
         if card.kind is Kind.FIX and turn.has_model:
@@ -42,6 +45,7 @@ async def work(turn: Turn) -> Done:
             accept=facts.accept,
             gate=base.recipe.gate,
             patch=patch,
+            url=card.details.url,
         )
     )
 
@@ -52,6 +56,23 @@ async def _take_branch(turn: Turn) -> None:
     if await turn.job(Contains(commit=turn.base.commit, ancestor=commit)):
         raise Drop(f"{branch} has no commit that {turn.base.branch} lacks, so there is nothing to check.")
     await adopt(turn, commit, Method.PERSON, branch)
+
+
+async def _undo(turn: Turn) -> None:
+    details, base = turn.card.details, turn.base
+    if not await turn.job(Contains(commit=base.commit, ancestor=details.commit)):
+        raise Stuck(
+            f"{base.branch} doesn't hold {details.undoes}'s commit {details.commit[:7]}. Revert it by hand."
+        )
+    undone = await turn.crew.db.read(cards.get, details.undoes)
+    message = f'Revert "{undone.title}"\n\nThis reverts commit {details.commit} ({undone.id}).'
+    commit = await turn.job(
+        Undo(base=base.commit, since=details.since, commit=details.commit, message=message)
+    )
+    if commit == base.commit:
+        raise Drop(f"{undone.id} has been undone already.")
+    commit = await restyled(turn, commit, base.commit)
+    await adopt(turn, commit, Method.REVERT, f"{undone.id} ({details.commit[:7]})")
 
 
 async def _triage(turn: Turn) -> None:

@@ -16,7 +16,8 @@ async def work(turn: Turn) -> Done:
     base, request = turn.base, turn.request
     report = f"{request.title}\n{request.text}"
     runbooks = await recall(turn.crew, turn.team, report)
-    hits = await turn.job(Locate(commit=base.commit, text=report, earlier_fixes=fixed_paths(runbooks)))
+    suspects = (*turn.facts.breakage.changed, *fixed_paths(runbooks))
+    hits = await turn.job(Locate(commit=base.commit, text=report, earlier_fixes=suspects))
     notes = tuple(f"{runbook.card}: {runbook.title}\n{runbook.text}" for runbook in runbooks)
     turn.learn(hits=hits, runbooks=notes)
     turn.record("locations", {"hits": hits})
@@ -26,8 +27,12 @@ async def work(turn: Turn) -> Done:
         )
         turn.learn(brief=brief)
         turn.record("claim", {"about": "cause", **dict(brief)})
-    facts = turn.facts
-    return Done(Located(hits=hits, brief=facts.brief, red=facts.red, culprit=facts.breakage.culprit))
+    facts, breakage = turn.facts, turn.facts.breakage
+    return Done(
+        Located(
+            hits=hits, brief=facts.brief, red=facts.red, culprit=breakage.culprit, changed=breakage.changed
+        )
+    )
 
 
 async def _find_breakage(turn: Turn) -> None:
@@ -37,6 +42,12 @@ async def _find_breakage(turn: Turn) -> None:
     match gate.state:
         case "blocked":
             raise Stuck(gate.reason, gate.output, needs_gate=True)
+        case "green" if failed := turn.card.details.checks:
+            raise Drop(
+                f"{', '.join(failed[:3])} failed on GitHub, but that doesn't reproduce: the gate is green "
+                f"here on {base.commit[:7]}. Nothing was changed. The check may be flaky, or run more than "
+                "the gate does (!set gate)."
+            )
         case "green" if turn.card.kind is Kind.REPAIR:
             raise Drop(f"The gate is green on {base.branch}, so there is nothing to mend.")
         case "red":

@@ -5,29 +5,70 @@ from contextlib import suppress
 from agents.approval import requests
 from agents.engine.turn import Done, Stuck, Turn, Wait
 from agents.facts import Method
+from agents.forge.github.checks import require_finished
+from agents.forge.github.merging import queued
+from agents.forge.refusals import NotYet
+from agents.github.sighting import Sighting
+from agents.jobs.delivery import Land, Landing, Withdraw
 from agents.jobs.gates import Prove
-from agents.jobs.repository import FetchBase, Land, Landing, Resolve, Withdraw
-from agents.messages.runs import MergeWaits, SentBack
+from agents.jobs.repository import Resolve
+from agents.messages.github import LeftToPeople, Link
+from agents.messages.post import in_thread, post
+from agents.messages.runs import SentBack
 from agents.proof.results import Proof, Verdict
-from agents.roles.patches import adopt, combined, send_back
+from agents.roles import following, merged_on_github
+from agents.roles.delivery import propose
+from agents.roles.patches import CHANGED, adopt, combined, refresh_base, send_back
 from config.problem import Problem, Transient
 from storage import cards, evidence
 from storage.approvals import Action, ApprovalState
 from storage.cards import Lane
-from storage.database import Tx, now
+from storage.database import Tx
 from storage.runs import WaitsFor
 
 
 async def work(turn: Turn) -> Done:
-    if not turn.facts.merged:
-        async with turn.crew.merge_locks[turn.team.id]:
-            if detour := await _merge(turn):
-                return detour
+    seen = await following.look(turn)
+    if not turn.facts.merged and (detour := await _see_merged(turn, seen)):
+        return detour
     if turn.facts.branch:
+        tip = seen.pull.head.sha if seen else turn.patch.commit
         # A branch left behind does no harm, and the merge must be reported whatever happens here.
         with suppress(Problem):
-            await turn.job(Withdraw(branch=turn.facts.branch, commit=turn.patch.commit))
+            await turn.job(Withdraw(branch=turn.facts.branch, commit=tip))
     return Done()
+
+
+async def _see_merged(turn: Turn, seen: Sighting | None) -> Done | None:
+    if seen and seen.pull.merged_at:
+        await merged_on_github.record(turn, seen.pull)
+        return None
+    if seen and not turn.facts.merging:
+        if detour := await following.detour(turn, seen):
+            return detour
+        if turn.run.policy.delivery == "pr-only":
+            return await _leave_to_people(turn, seen)
+        await turn.commit()
+        if seen.queued:
+            raise queued(seen.pull)
+        # The base is merged in only after these, so that a busy base can't keep restarting them.
+        require_finished(seen.pull.number, seen.checks)
+    async with turn.crew.merge_locks[turn.team.id]:
+        return await _merge(turn)
+
+
+async def _leave_to_people(turn: Turn, seen: Sighting) -> Done:
+    if seen.pull.mergeable_state in ("behind", "dirty"):
+        if detour := await _catch_up(turn):
+            return detour
+        await turn.commit()
+        await propose(turn, turn.proof.head)
+    people = await turn.crew.db.read(requests.concerned, turn.run)
+    link = Link(number=seen.pull.number, url=seen.pull.html_url)
+    ready = LeftToPeople(people=people, card=turn.card.id, verdict=turn.proof.verdict, pull=link)
+    marker = f"ready-{turn.run.id}-{turn.patch.commit}"
+    turn.then(lambda tx: post(tx, in_thread(turn.run, turn.account), ready, run=turn.run, marker=marker))
+    raise Wait(WaitsFor.MERGE)
 
 
 async def _merge(turn: Turn) -> Done | None:
@@ -39,31 +80,31 @@ async def _merge(turn: Turn) -> Done | None:
         await turn.commit(lambda tx: _intend(tx, turn))
     proof = turn.proof
     land = Land(target=turn.base.branch, expected=proof.base, tested=proof.head, branch=turn.facts.branch)
-    landing = await turn.job(land)
     turn.learn(merging=False)
-    match landing.state:
-        case "moved":
-            await turn.commit()
-            raise Transient(f"{turn.base.branch} keeps moving while the merge is tested.")
-        case "waiting":
-            raise await _wait(turn, landing.reason)
-        case "merged":
-            turn.learn(merged=landing.commit)
-            await turn.commit(lambda tx: _merged(tx, turn, landing))
+    try:
+        landing = await turn.job(land)
+    except NotYet:
+        await turn.commit()
+        raise
+    if landing is None:
+        await turn.commit()
+        raise Transient(f"{turn.base.branch} keeps moving while the merge is tested.")
+    turn.learn(merged=landing.commit)
+    await turn.commit(lambda tx: _merged(tx, turn, landing))
     return None
 
 
 async def _catch_up(turn: Turn) -> Done | None:
     """Whatever has moved since the verdict is verified again first."""
     approved = turn.proof
-    turn.learn(base=await turn.job(FetchBase(branch=turn.base.branch, build=turn.run.policy.build)))
+    await refresh_base(turn)
     base, branch = turn.base, turn.card.details.branch
     if (
         turn.patch.method is Method.PERSON
         and (tip := await turn.job(Resolve(ref=branch))) != turn.patch.commit
     ):
         await adopt(turn, tip, Method.PERSON, branch)
-        return Done(SentBack(reason=f"{branch} has a new commit, so the approval is void."), "changed")
+        return Done(SentBack(reason=f"{branch} has a new commit, so the approval is void."), CHANGED)
     if base.commit == approved.base:
         return None
     head = await combined(turn)
@@ -102,21 +143,12 @@ def _intend(tx: Tx, turn: Turn) -> None:
         turn.record_now(tx, "merge_intent", intent)
 
 
-async def _wait(turn: Turn, reason: str) -> Wait:
-    if reason != turn.facts.merge_waits_for:
-        people = await turn.crew.db.read(requests.concerned, turn.run)
-        turn.learn(merge_waits_for=reason)
-        turn.say(MergeWaits(people=people, card=turn.card.id, reason=reason))
-    # Quick at first, when someone is likely to be clearing the way.
-    waited = now() - turn.step.started_at
-    return Wait(WaitsFor.REPOSITORY, now() + min(max(waited // 10, 1000), 30_000))
-
-
 def _merged(tx: Tx, turn: Turn, landing: Landing) -> None:
     target, change = turn.base.branch, turn.patch.commit
     approval = requests.granted(tx, turn.run, Action.MERGE, target, change)
     assert approval, "the intent was committed on this approval"
     requests.settle(tx, approval, ApprovalState.CONSUMED, turn.account)
-    landed = landing.model_dump(include={"commit", "tree", "tested_tree"})
-    turn.record_now(tx, "merge", {"target": target, "change": change, "tested": turn.proof.head, **landed})
+    turn.record_now(
+        tx, "merge", {"target": target, "change": change, "tested": turn.proof.head, **dict(landing)}
+    )
     cards.update(tx, turn.card.id, lane=Lane.DONE, blocked=None)

@@ -12,14 +12,14 @@ from agents.proof.results import Proof, Verdict
 from agents.roles.asking import ask
 from agents.roles.fixer import coder_has_attempts
 from agents.roles.patches import combined, send_back
-from storage.approvals import Action, ApprovalState
+from storage.approvals import Action
 
 
 async def work(turn: Turn) -> Done:
     head = await combined(turn)
     if isinstance(head, Done):
         return head
-    if revise := await _clear_setup(turn, head):
+    if revise := await clear_setup(turn, turn.base.commit, head):
         return revise
     await _write_own_tests(turn)
     proof = await _prove(turn, head)
@@ -41,10 +41,10 @@ async def work(turn: Turn) -> Done:
             return Done(verified)
 
 
-async def _clear_setup(turn: Turn, head: str) -> Done | None:
+async def clear_setup(turn: Turn, since: str, head: str) -> Done | None:
     """Set-up has a network, so it runs on changed inputs only after a person has seen them."""
     base, patch, card = turn.base, turn.patch, turn.card
-    inputs = await turn.job(SetupChanges(recipe=base.recipe, base=base.commit, head=head))
+    inputs = await turn.job(SetupChanges(recipe=base.recipe, base=since, head=head))
     seen = turn.facts.setup_approved
     if not inputs or (seen and not await turn.job(SetupChanges(recipe=base.recipe, base=seen, head=head))):
         return None
@@ -55,12 +55,7 @@ async def _clear_setup(turn: Turn, head: str) -> Done | None:
         return revise
     turn.learn(setup_approved=head)
     await turn.commit(
-        lambda tx: requests.settle(
-            tx,
-            requests.require(tx, turn.run, Action.SETUP, base.branch, patch.commit),
-            ApprovalState.CONSUMED,
-            turn.account,
-        )
+        lambda tx: requests.consume(tx, turn.run, Action.SETUP, base.branch, patch.commit, turn.account)
     )
     return None
 

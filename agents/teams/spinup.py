@@ -5,6 +5,7 @@ import re
 from agents.engine.crew import Crew, Effect
 from agents.engine.errand import Errand
 from agents.forge.source import Source
+from agents.github.outpost import establish
 from agents.jobs.repository import Clone, Dismantle
 from agents.messages.post import Address, in_room, post
 from agents.messages.rooms import Notice, OpenTeamRoom, dispatch_room
@@ -14,8 +15,9 @@ from agents.teams.tuning import validated
 from config.accounts import Account
 from config.blueprint import Blueprint, compile_blueprint
 from config.problem import Problem
-from storage import errands, evidence, grants, marks, teams
+from storage import errands, evidence, feeds, grants, marks, teams
 from storage.database import Tx
+from storage.feeds import Feed
 from storage.grants import EVERY_TEAM
 from storage.table import Json
 from storage.teams import Team, TeamState
@@ -58,13 +60,16 @@ class SpinUp(Errand):
     retries = 1
 
     async def run(self, crew: Crew, team: Team) -> Effect:
+        feed = await establish(crew, team) if team.on_github else None
         await crew.pool.run(team, Clone())
-        return lambda tx: self._open_room(tx, team)
+        return lambda tx: self._open_room(tx, team, feed)
 
     def fail(self, tx: Tx, team: Team, problem: Problem) -> None:
         Abandon(reply_to=self.reply_to, reason=str(problem)).send(tx, team)
 
-    def _open_room(self, tx: Tx, team: Team) -> None:
+    def _open_room(self, tx: Tx, team: Team, feed: Feed | None) -> None:
+        if feed:
+            feeds.add(tx, feed)
         people = tuple(grant.person for grant in grants.on_team(tx, EVERY_TEAM))
         room = in_room(team.id, Account.ADMIN)
         post(tx, room, OpenTeamRoom(name=team.name, source=team.source, people=people))

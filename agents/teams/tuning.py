@@ -10,7 +10,7 @@ from config.build import Build
 from config.document import explain
 from config.problem import Problem
 from config.settings import Settings
-from config.team import TeamSettings
+from config.team import GITHUB_KEYS, TeamSettings
 from storage import errands, evidence, teams
 from storage.database import Tx
 from storage.grants import Rank
@@ -19,7 +19,7 @@ from storage.teams import Team
 
 _GATE_KEYS = {*Build.model_fields, "base"}
 # These guard the approvals, the network and the owner's credentials.
-_OWNERS_KEYS = {"approvals", "self_approval", "approve_with", "egress", "credentials"}
+_OWNERS_KEYS = {"approvals", "self_approval", "approve_with", "delivery", "egress", "credentials"}
 
 
 def validated(choices: Json) -> Json:
@@ -34,6 +34,8 @@ def change(
 ) -> bool:
     """None goes back to the template or the default. Returns whether the gate is being tried again."""
     board.require_open(team)
+    if key in GITHUB_KEYS and not team.on_github:
+        raise Problem(f"{key} is a setting of teams on GitHub, and {team.name} works on {team.source}.")
     if key in _OWNERS_KEYS:
         people.require(tx, person, team.id, Rank.OWNER, f"set {key}")
     others = {name: chosen for name, chosen in team.choices.items() if name != key}

@@ -16,12 +16,6 @@ from storage.steps import Step
 MOST_SHOWN = 30
 
 
-class Started(Message):
-    card: str
-    title: str
-    room: str | None
-
-
 class Cancelled(Message):
     card: str
 

@@ -11,7 +11,7 @@ from bot.commands.replies import Setting, SettingChanged, SettingList
 from bot.commands.words import Words, as_shell, unquoted
 from config.build import Service
 from config.problem import Problem, did_you_mean
-from config.team import TeamSettings
+from config.team import GITHUB_KEYS, TeamSettings
 from config.units import show_duration
 from storage import grants, teams
 from storage.grants import Rank
@@ -24,7 +24,9 @@ _DURATIONS = ("timeout", "expiry")
 @command(_GROUP, Rank.MEMBER)
 def settings(call: Call, team: Team) -> Reply:
     """Shows the settings in force, where each came from, and who has which right."""
-    shown = tuple(_in_force(team, key) for key in TeamSettings.model_fields)
+    shown = tuple(
+        _in_force(team, key) for key in TeamSettings.model_fields if team.on_github or key not in GITHUB_KEYS
+    )
     people = tuple(grants.on_team(call.tx, team.id))
     return SettingList(team=team.name, source=team.source, settings=shown, people=people)
 
@@ -52,7 +54,7 @@ def set_(call: Call, team: Here, key: str, value: Rest = "") -> Reply:
 
 def _read(team: Team, key: str, value: str) -> object:
     match key:
-        case "gate" | "base":
+        case "gate" | "base" | "author":
             return unquoted(value)
         case "setup":
             return "none" if unquoted(value).lower() == "none" else unquoted(value)

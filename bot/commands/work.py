@@ -3,37 +3,49 @@
 from agents import board as cards_board
 from agents.engine.live_card import standing
 from agents.facts import Facts
+from agents.github.breakage import known_breakage, title_of
+from agents.github.issues import TakeIssue
 from agents.messages.post import File, live_card_marker, preview_of
 from agents.teams.lookups import LookUpCode
 from agents.teams.survey import Findings
 from bot.commands.declaration import Call, Here, Reply, Rest, command
-from bot.commands.replies import Board, Cancelled, CardLine, LogPreview, PatchPreview, Started, Status
+from bot.commands.github import reference_in
+from bot.commands.replies import Board, Cancelled, CardLine, LogPreview, PatchPreview, Status
 from config.problem import Problem
-from storage import cards, evidence, outbox, rooms, runs, steps
+from storage import cards, evidence, outbox, runs, steps
 from storage.cards import Card, Details, Kind, Lane
 from storage.grants import Rank
 from storage.runs import Run
 from storage.teams import Team
 
 _GROUP = "Work"
-_CARDS_A_LANE = {Lane.DONE: 5, Lane.CANCELLED: 0}
+_CARDS_A_LANE = {Lane.DONE: 5, Lane.REVIEWS: 5, Lane.CANCELLED: 0}
 _MOST_A_LANE = 15
 _LOG_PREVIEW = 3000
 
 
 def started(call: Call, run: Run) -> Reply:
-    """In the team's room, the run's live card is the answer."""
-    if call.team and not call.card:
-        return None
-    room = rooms.room_of(call.tx, rooms.of_team(run.team))
-    return Started(card=run.card, title=cards.get(call.tx, run.card).title, room=room)
+    cards_board.announce(call.tx, run, call.reply_to)
+    return None
 
 
 @command(_GROUP, Rank.MEMBER)
 def fix(call: Call, team: Here, text: Rest = "") -> Reply:
-    """Fixes what the text describes. With no text, makes a red gate green."""
-    kind, title = (Kind.FIX, text.splitlines()[0]) if text else (Kind.REPAIR, "Make the gate green")
-    return started(call, cards_board.open_card(call.tx, team, kind, title, Details(text=text), call.person))
+    """Fixes what the text describes, or the GitHub issue #N. With no text, makes a red gate green."""
+    if reference := reference_in(call, team, text):
+        cards_board.require_open(team)
+        number, remark = reference
+        TakeIssue(reply_to=call.reply_to, number=number, person=call.person, remark=remark).send(
+            call.tx, team
+        )
+        return None
+    if text:
+        kind, title, details = Kind.FIX, text.splitlines()[0], Details(text=text)
+    elif breakage := known_breakage(call.tx, team):
+        kind, title, details = Kind.REPAIR, title_of(breakage), breakage
+    else:
+        kind, title, details = Kind.REPAIR, "Make the gate green", Details()
+    return started(call, cards_board.open_card(call.tx, team, kind, title, details, call.person))
 
 
 @command(_GROUP, Rank.MEMBER)

@@ -102,7 +102,7 @@ async def _open(chat: Chat, message: OpenRoom, creator: Account, marker: str, do
         case OpenDirectRoom():
             topic = "Your teams. !spinup NAME REPO starts one, and !help lists the rest."
             return await open_room(
-                name="Patchroom", topic=topic, people=[message.person], bots=[], direct=True
+                name="Patchroom manager", topic=topic, people=[message.person], bots=[], direct=True
             )
     topic = "The admin hands each piece of work to the manager here."
     return await open_room(

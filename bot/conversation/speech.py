@@ -2,6 +2,7 @@
 
 from agents import board
 from agents.approval import requests
+from agents.github import offers
 from agents.messages.post import Address, Message, post
 from agents.messages.rooms import Notice
 from agents.teams import people
@@ -9,7 +10,7 @@ from bot.commands.deciding import describe
 from bot.commands.declaration import DECLARED, Call, Installation
 from bot.commands.invoke import invoke
 from bot.commands.replies import PendingList
-from bot.commands.words import Words
+from bot.commands.words import Words, split_command
 from bot.conversation import intent
 from bot.matrix.events import Event, Reacted, Said, Unreadable
 from config.problem import as_problem
@@ -60,6 +61,9 @@ def said(tx: Tx, installation: Installation, event: Said) -> None:
 
 def reacted(tx: Tx, installation: Installation, event: Reacted) -> None:
     letter, name = _ours(tx, event, event.target), intent.of_reaction(event.key)
+    if letter and (typed := offers.chosen(tx, letter.marker, event.key)) and (meant := split_command(typed)):
+        _run(_call(tx, installation, event, _answering(tx, event, None), letter, False), *meant, named=True)
+        return
     if not (letter and name):
         return
     thread = letter.thread or (letter.marker if letter.type == "LiveCard" else None)

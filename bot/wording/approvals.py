@@ -13,9 +13,9 @@ from agents.messages.approvals import (
 from agents.proof.results import Verdict
 from bot.commands.replies import Pending, PendingList, Voted
 from bot.wording import proofs
-from bot.wording.phrases import clipped, count, duration, short, size, some
+from bot.wording.phrases import clipped, count, diff_preview, duration, short, size, some
 from bot.wording.runs import origin
-from bot.wording.text import Text, bullets, joined, lines, link, mentions, pre, sentences, t
+from bot.wording.text import Text, bullets, joined, lines, link, mentions, sentences, t, web_link
 from bot.wording.word import word
 
 _VERDICTS = {
@@ -37,7 +37,7 @@ def choices(request: ApprovalRequest, act: str, *, typed: str = "approve", revis
 
 def diff_of(request: PatchRequest) -> Text:
     cut = not request.diff_is_whole and t("The whole diff is attached, as {}.patch.", request.card)
-    return lines(pre(request.diff, "diff"), cut)
+    return lines(diff_preview(request.diff), cut)
 
 
 @word.register
@@ -51,10 +51,13 @@ def _(request: MergeRequest) -> Text:
             "Merge {} into `{}`? {}",
             short(patch.commit),
             request.target,
-            request.branch and t("It is on `{}`.", request.branch),
+            web_link(f"Pull request #{request.pull.number}", request.pull.url)
+            if request.pull
+            else request.branch and t("It is on `{}`.", request.branch),
         ),
         t("“{}”", request.title),
         sentences(origin(patch), clipped(proof.reason, 700)),
+        request.checks_pending and "Its checks are still running, and it merges only once they pass.",
         proofs.caveats(proof),
         diff_of(request),
         choices(request, "merge", typed=typed, revise=request.can_revise),

@@ -1,5 +1,6 @@
 """How boards and cards read."""
 
+from agents.messages.runs import Started
 from agents.messages.teams import Found
 from bot.commands.replies import (
     Board,
@@ -8,11 +9,10 @@ from bot.commands.replies import (
     LogPreview,
     PatchPreview,
     Rollup,
-    Started,
     Status,
     TeamRollup,
 )
-from bot.wording.phrases import clipped, count, duration, short, size
+from bot.wording.phrases import clipped, count, diff_preview, duration, short, size
 from bot.wording.runs import WAITS, headline, place
 from bot.wording.text import Text, bullets, joined, lines, link, pre, sentences, t
 from bot.wording.word import word
@@ -119,7 +119,7 @@ def _(message: PatchPreview) -> Text:
             size(patch.size),
             message.branch and t(" · on `{}`", message.branch),
         ),
-        pre(message.diff, "diff"),
+        diff_preview(message.diff),
         not message.diff_is_whole and "The attached file has the rest.",
         not message.file_is_whole and "The diff is too long even for the file. Read the commit with git.",
     )

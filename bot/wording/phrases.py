@@ -1,10 +1,18 @@
 """Small phrases that many messages share."""
 
+import re
 from collections.abc import Sequence
 
 from agents.jobs.channel import Usage
 from agents.jobs.repository import Size
 from bot.wording.text import Text, joined, pre, t
+
+_DIFF_HEADER = re.compile(
+    r'^diff --git "?a/(?P<path>.+?)"? "?b/(?P=path)"?\n'
+    r"(?P<fate>(?:(?:new|old|deleted) (?:file )?mode \d+\n)*)"
+    r"(?:index .*\n)?(?:--- .*\n\+\+\+ .*\n)?",
+    re.MULTILINE,
+)
 
 
 def short(commit: str) -> Text:
@@ -49,6 +57,11 @@ def cost(usage: Usage) -> str:
     priced = "" if not dollars else f"${dollars:.2f}" if dollars >= 0.005 else "under $0.01"
     unpriced = count(usage.unpriced_tokens, "token") if usage.unpriced_tokens else ""
     return " + ".join(filter(None, (priced, unpriced)))
+
+
+def diff_preview(diff: str) -> Text:
+    """git's header would fill a phone's screen, so each file keeps only its path and what became of it."""
+    return pre(_DIFF_HEADER.sub(lambda found: f"{found['path']}\n{found['fate']}", diff), "diff")
 
 
 def tail(output: str, most_lines: int = 15) -> Text:

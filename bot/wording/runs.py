@@ -1,10 +1,12 @@
 """How a run reads in its thread."""
 
+from collections.abc import Sequence
 from typing import assert_never
 
 from agents.facts import Method, Patch
 from agents.messages.runs import (
     Accepted,
+    Awaiting,
     Blocked,
     Dispatch,
     Dropped,
@@ -25,7 +27,7 @@ from agents.search.hits import Hit
 from agents.workspace.changes import Commit
 from bot.wording import proofs
 from bot.wording.phrases import clipped, cost, count, duration, sentence, short, size, some, tail
-from bot.wording.text import Text, bullets, joined, lines, mentions, sentences, t, text
+from bot.wording.text import Text, bullets, joined, lines, mentions, sentences, t, text, web_link
 from bot.wording.word import word
 from config.graph import Member
 from storage.cards import Kind
@@ -35,6 +37,7 @@ WAITS = {
     WaitsFor.APPROVAL: "waiting for approval",
     WaitsFor.ANSWER: "waiting for an answer",
     WaitsFor.REPOSITORY: "waiting for the repository",
+    WaitsFor.MERGE: "waiting to be merged on GitHub",
     WaitsFor.RETRY: "waiting to try again",
 }
 _AT_WORK = {
@@ -45,6 +48,7 @@ _AT_WORK = {
     Member.DELIVERY: "delivering",
     Member.APPROVAL: "approved",
     Member.MERGE: "merging",
+    Member.REVIEWER: "reviewing",
 }
 _LEADS_STEPS = (Member.DELIVERY, Member.APPROVAL, Member.MERGE)
 _TRIED = {Method.AUTOFIX: "the project's autofixers", Method.CODER: "the coder", Method.REVERT: "a revert"}
@@ -91,12 +95,13 @@ def origin(patch: Patch) -> Text:
             return t("The coder says: {}", sentence(patch.summary, 400))
 
 
-def _culprit(commit: Commit) -> Text:
+def _culprit(commit: Commit, changed: Sequence[str] = ()) -> Text:
     return t(
-        "Broken by {} “{}”, by {}.",
+        "Broken by {} “{}”, by {}{}.",
         short(commit.sha),
         clipped(commit.subject, 120),
         clipped(commit.author, 60),
+        t(", which changed {}", some(changed)) if changed else "",
     )
 
 
@@ -127,27 +132,32 @@ def _(message: Accepted) -> Text:
             _onward(message),
         )
     rated = message.difficulty and f"{message.difficulty.capitalize()}."
+    source = web_link("On GitHub", message.url)
     if len(message.accept) > 1:
         criteria = bullets((clipped(criterion, 300) for criterion in message.accept), most=8)
-        return lines(sentences(rated, "Done when:"), criteria, _onward(message))
+        return lines(sentences(rated, "Done when:"), criteria, sentences(source, _onward(message)))
     done = (
         t("Done when: {}", sentence(message.accept[0], 400))
         if message.accept
         else t("Done when `{}` passes.", gate)
     )
-    return sentences(rated, done, _onward(message))
+    return sentences(rated, done, source, _onward(message))
 
 
 @word.register
 def _(message: Located) -> Text:
     red, brief = message.red, message.brief
+    likeliest = joined(map(place, message.hits[: 1 if red else 3]), "; ")
     return sentences(
         red and (t("The gate is red: {}.", some(red.failed)) if red.failed else "The gate is red."),
         red
-        and (_culprit(message.culprit) if message.culprit else "No green commit was found to bisect from."),
-        t("Likeliest: {}.", joined(map(place, message.hits[: 1 if red else 3]), "; "))
-        if message.hits
-        else "No file matches the report.",
+        and (
+            _culprit(message.culprit, message.changed)
+            if message.culprit
+            else "No green commit was found to bisect from."
+        ),
+        not message.culprit
+        and (t("Likeliest: {}.", likeliest) if likeliest else "No file matches the report."),
         brief and brief.cause and sentence(brief.cause, 500),
         brief and brief.cause and ("Reproduced." if brief.confirmed else "Not reproduced."),
         _onward(message),
@@ -205,6 +215,11 @@ def _(message: MergeWaits) -> Text:
 
 
 @word.register
+def _(message: Awaiting) -> Text:
+    return text(clipped(message.reason, 900))
+
+
+@word.register
 def _(message: Retrying) -> Text:
     return t("{} I'll keep trying for a few minutes.", sentence(message.reason, 600))
 
@@ -214,7 +229,9 @@ def _(message: Blocked) -> Text:
     card = message.card
     found = [
         message.culprit and _culprit(message.culprit),
-        message.hits and t("Likeliest: {}.", joined(map(place, message.hits[:3]), "; ")),
+        message.hits
+        and not message.culprit
+        and t("Likeliest: {}.", joined(map(place, message.hits[:3]), "; ")),
         message.tried and f"Tried {', '.join(dict.fromkeys(_TRIED[method] for method in message.tried))}.",
     ]
     onward = [
@@ -241,14 +258,15 @@ def _(message: Dropped) -> Text:
 @word.register
 def _(message: Summary) -> Text:
     merged = t(
-        "**{} is merged** into `{}` as {}, approved by {}.",
+        "**{} is merged** into `{}` as {}, {}.",
         message.card,
         message.target,
         short(message.merged),
-        ", ".join(message.approvers),
+        f"by {message.merged_by}" if message.merged_by else f"approved by {', '.join(message.approvers)}",
     )
+    ended = t("**{}** has finished{}.", message.card, "" if message.is_review else ", with no merge")
     return sentences(
-        merged if message.merged else t("**{}** has finished, with no merge.", message.card),
+        merged if message.merged else ended,
         t("{}, chain `{}`, signed.", count(message.records, "record"), message.head),
         t("`patchroom verify {}` checks it offline.", message.file),
     )

@@ -92,8 +92,15 @@ def link(label: str, room: str | None, event: str | None = None) -> Text:
     """Empty while the room is unknown."""
     if not room:
         return text("")
-    url, shown = _matrix_to(room, event) if event else _matrix_to(room), text(label)
-    return Text(f"{shown.plain}: {url}", f'<a href="{url}">{shown.html}</a>')
+    return web_link(label, _matrix_to(room, event) if event else _matrix_to(room))
+
+
+def web_link(label: str, url: str) -> Text:
+    """Empty unless it is a web address."""
+    if not re.fullmatch(r"https?://\S+", url):
+        return text("")
+    shown = text(label)
+    return Text(f"{shown.plain}: {text(url).plain}", f'<a href="{escape(url)}">{shown.html}</a>')
 
 
 def mentions(people: Sequence[str]) -> Text:

@@ -4,11 +4,15 @@ members: [lead, locator, fixer, verifier, delivery, approval, merge, archivist]
 # After a member, the first route whose facts all match is taken.
 routes:
   lead:
-    - {when: {kind: [check]}, to: verifier}
+    - {when: {kind: [check, rollback]}, to: verifier}
   verifier:
     - {when: {outcome: [sent_back]}, to: fixer}
+  delivery:
+    - {when: {outcome: [sent_back]}, to: fixer}
+    - {when: {outcome: [changed]}, to: verifier}
   approval:
     - {when: {outcome: [sent_back]}, to: fixer}
+    - {when: {outcome: [changed]}, to: verifier}
   merge:
     - {when: {outcome: [sent_back]}, to: fixer}
     - {when: {outcome: [changed]}, to: verifier}

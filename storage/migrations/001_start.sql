@@ -56,6 +56,7 @@ CREATE TABLE runs (
     facts JSON TEXT NOT NULL
 );
 CREATE INDEX runs_by_card ON runs (card);
+CREATE INDEX runs_by_requester ON runs (requester, started_at);
 CREATE INDEX runs_live ON runs (team, state, version, wait, wake_at) WHERE ended_at IS NULL;
 CREATE UNIQUE INDEX runs_one_live ON runs (card) WHERE ended_at IS NULL;
 CREATE TRIGGER runs_stay_ended BEFORE UPDATE OF state ON runs WHEN OLD.ended_at IS NOT NULL
@@ -146,6 +147,32 @@ CREATE TABLE grants (
     expires_at INTEGER,
     PRIMARY KEY (person, team)
 );
+
+CREATE TABLE feeds (
+    id INTEGER PRIMARY KEY REFERENCES teams ON DELETE CASCADE,
+    default_branch TEXT NOT NULL,
+    past JSON TEXT NOT NULL,
+    cursor JSON TEXT NOT NULL,
+    red JSON TEXT NOT NULL,
+    breakage JSON TEXT
+);
+
+CREATE TABLE items (
+    id INTEGER PRIMARY KEY,
+    team INTEGER NOT NULL REFERENCES teams,
+    number INTEGER NOT NULL,
+    card TEXT REFERENCES cards,
+    event INTEGER NOT NULL,
+    unoffered TEXT,
+    offered_at INTEGER NOT NULL,
+    head TEXT NOT NULL,
+    ours INTEGER NOT NULL,
+    followed INTEGER NOT NULL,
+    UNIQUE (team, number)
+);
+CREATE INDEX items_by_card ON items (card) WHERE ours;
+CREATE INDEX items_followed ON items (team) WHERE followed;
+CREATE INDEX items_unoffered ON items (team, number) WHERE unoffered IS NOT NULL;
 
 CREATE TABLE rooms (id TEXT PRIMARY KEY, place TEXT NOT NULL);
 CREATE INDEX rooms_by_place ON rooms (place);

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from agents.forge.github.api import Api
 from agents.forge.github.logs import LONGEST_CUT, cut_log
 from agents.forge.github.shapes import Shape, Text
-from agents.forge.refusals import Refused
+from agents.forge.refusals import NotYet, Pending, Refused
 from config.value import Value
 
 _LOG_TAIL = 4 * 2**20
@@ -33,6 +33,12 @@ class Check(Value):
     url: str = ""
     summary: str = ""
     job: int | None = None
+    workflow: str = ""
+
+    @property
+    def group(self) -> str:
+        """Which of a workflow's jobs fails first can differ from run to run."""
+        return self.workflow or self.name
 
 
 class Checks(Value):
@@ -44,6 +50,9 @@ class Checks(Value):
 
     def names(self, state: CheckState) -> list[str]:
         return sorted({check.name for check in self.that_are(state)})
+
+    def groups(self, state: CheckState) -> set[str]:
+        return {check.group for check in self.that_are(state)}
 
 
 class _Status(Shape):
@@ -106,6 +115,20 @@ class _CheckRuns(Shape):
     check_runs: list[_CheckRun]
 
 
+def newly_failed(head: Checks, base: Checks) -> list[str]:
+    """Passing means no failure that the base didn't have."""
+    return [name for name in head.names(CheckState.FAILED) if name not in base.names(CheckState.FAILED)]
+
+
+def require_finished(pull: int, checks: Checks) -> None:
+    if pending := checks.names(CheckState.PENDING):
+        raise Pending(f"Pull request #{pull} waits for its checks: {', '.join(pending)}.")
+    if stopped := checks.names(CheckState.STOPPED):
+        raise NotYet(
+            f"Pull request #{pull} has checks that didn't run: {', '.join(stopped)}. Run them on GitHub."
+        )
+
+
 async def branch_checks(api: Api, branch: str) -> Checks:
     return await _checks(api, f"heads/{quote(branch)}", _ON_BRANCH)
 
@@ -162,7 +185,13 @@ async def _actions(api: Api, commit: str, events: Collection[str]) -> list[Check
                 job async for page in api.pages(f"/actions/runs/{run.id}/jobs", _Jobs) for job in page.jobs
             ]
         checks += [
-            Check(name=f"{run.name} / {job.name}", state=job.state, url=job.html_url, job=job.id)
+            Check(
+                name=f"{run.name} / {job.name}",
+                state=job.state,
+                url=job.html_url,
+                job=job.id,
+                workflow=run.name,
+            )
             for job in jobs
             if job.state is CheckState.FAILED
         ] or [Check(name=run.name, state=run.state, url=run.html_url)]

@@ -15,15 +15,16 @@ from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RateLimitExceeded, RequestError, RequestFailed
 from githubkit.throttling import LocalThrottler
 
-from agents.forge.refusals import Refused
+from agents.forge.refusals import Outage, Refused
 from config.github import GitHubSettings
-from config.problem import Problem, Transient
+from config.problem import Problem
 
 _API_VERSION = "2022-11-28"
 _TIMEOUT = 30
 _AT_ONCE = 8
 _SECONDARY_LIMIT_SECONDS = 60
 _TOKEN_MARGIN = 600
+_GOES_ON = "Work that is under way goes on by itself afterwards."
 
 
 class _Kit(GitHubCore[BaseAuthStrategy]):
@@ -96,7 +97,7 @@ class Client:
         except Refused as refusal:
             if refusal.status == 401 and repository in self._leases:
                 del self._leases[repository]
-                raise Transient("GitHub no longer takes the App's token. A new one is fetched.") from None
+                raise Outage("GitHub no longer takes the App's token. A new one is fetched.") from None
             raise
 
     async def _lease(self, app: _Kit, repository: str) -> _Lease:
@@ -125,15 +126,17 @@ class Client:
             response = (await kit.arequest(method, url, headers=headers, **options)).raw_response
         except RequestFailed as failure:
             problem = self._explain(failure, repository)
-            if isinstance(problem, Transient) and problem.retry_after:
+            if isinstance(problem, Outage) and problem.retry_after:
                 self._limited_until[quota] = time.time() + problem.retry_after
             raise problem from None
         except RequestError as error:
             # The error's own text can hold the request's headers.
             cause = type(error.exc).__name__
-            raise Transient(f"GitHub can't be reached at {self._settings.api_url} ({cause}).") from None
+            raise Outage(
+                f"GitHub can't be reached at {self._settings.api_url} ({cause}). {_GOES_ON}"
+            ) from None
         if response.status_code == 200 and not options.get("stream") and not _is_json(response):
-            raise Transient(f"{self._settings.api_url} doesn't answer as GitHub's API. Check github.api_url.")
+            raise Outage(f"{self._settings.api_url} doesn't answer as GitHub's API. Check github.api_url.")
         return response
 
     def _explain(self, failure: RequestFailed, repository: str) -> Problem:
@@ -144,7 +147,7 @@ class Client:
         if status == 429 or (status == 403 and "rate limit" in said.lower()):
             return _rate_limit(_SECONDARY_LIMIT_SECONDS)
         if status >= 500:
-            return Transient("GitHub is answering with server errors.")
+            return Outage(f"GitHub is answering with server errors. {_GOES_ON}")
         who = "the App" if self._app else "the token"
         if status == 401 and self._app:
             remedy = "Check github.app_id, github.private_key_file and this machine's clock, then restart."
@@ -176,8 +179,8 @@ def _app(settings: GitHubSettings) -> AppAuthStrategy:
     return AppAuthStrategy(settings.app_id, key)
 
 
-def _rate_limit(seconds: float) -> Transient:
-    return Transient("GitHub's rate limit is reached. Work goes on by itself when it lifts.", max(seconds, 1))
+def _rate_limit(seconds: float) -> Outage:
+    return Outage(f"GitHub's rate limit is reached. {_GOES_ON}", max(seconds, 1))
 
 
 def _is_json(response: httpx.Response) -> bool:

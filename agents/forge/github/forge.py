@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 
 from agents.forge.github.api import Api
-from agents.forge.github.checks import Checks, CheckState, commit_checks
+from agents.forge.github.checks import CheckState, commit_checks, newly_failed, require_finished
 from agents.forge.github.comments import LONGEST_TEXT, marked
-from agents.forge.github.merging import merge_pull, refuse_if_queued
+from agents.forge.github.merging import is_queued, merge_pull, queued
 from agents.forge.github.pulls import pull_from
 from agents.forge.github.shapes import Pull
-from agents.forge.refusals import BaseMoved, BranchTaken, NotYet, Refused
+from agents.forge.refusals import BaseMoved, BranchTaken, NotYet, Outage, Pending, Refused
 from agents.forge.remote import Remote
 from agents.workspace.git import git
 from agents.workspace.repository import Repository
@@ -68,14 +68,16 @@ class GitHubForge:
             raise Problem(f"{branch} has no open pull request into {target}, so nothing was merged.")
         if not await self._repository.is_ancestor(expected, commit):
             raise Problem(f"{commit[:7]} doesn't contain {expected[:7]}, so it is not what was tested.")
-        await refuse_if_queued(self._api, pull)
+        # A push would throw it out of the queue, and the queue itself tests it on the moved base.
+        if await is_queued(self._api, pull):
+            raise queued(pull)
         if await self.tip(target) != expected:
             raise BaseMoved(target)
         if pull.head.sha != commit:
             if not await self._repository.is_ancestor(await self.tip(branch) or commit, commit):
                 raise BranchTaken(branch)
             await self.deliver(branch, commit)
-            raise NotYet(f"Pull request #{pull.number} now has the latest {target}. Its checks are starting.")
+            raise Pending(f"{target} has moved. I merged it in, tested that, and pushed it.")
         await self._require_green(pull, expected)
         methods = (
             ("merge", "squash", "rebase") if await self._merges(expected) else ("squash", "merge", "rebase")
@@ -112,16 +114,13 @@ class GitHubForge:
         about = f"Pull request #{pull.number}"
         if failed := newly_failed(head, before):
             raise NotYet(f"{about} has failing checks: {', '.join(failed)}.")
-        if pending := head.names(CheckState.PENDING):
-            raise NotYet(f"{about} waits for its checks: {', '.join(pending)}.")
-        if stopped := head.names(CheckState.STOPPED):
-            raise NotYet(f"{about} has checks that didn't run: {', '.join(stopped)}. Run them on GitHub.")
+        require_finished(pull.number, head)
         if pull.mergeable_state == "unstable" and not head.names(CheckState.FAILED):
             raise NotYet(f"{about} has a check that is not green, and that this sign-in can't read.")
         # A commit has no checks at all for the first moments after its push.
         fresh = datetime.now(UTC) - pull.updated_at < CHECKS_APPEAR_WITHIN
         if not head.all and fresh and (before.all or await self._has_workflows(pull.head.sha)):
-            raise NotYet(f"{about} waits for its checks to start.")
+            raise Pending(f"{about} waits for its checks: none has started.")
 
     async def _has_workflows(self, commit: str) -> bool:
         return bool((await self._repository.run("ls-tree", commit, ".github/workflows/")).text)
@@ -130,11 +129,6 @@ class GitHubForge:
         """Whether this project has lately made merge commits."""
         recent = await self._repository.run("rev-list", "--first-parent", "--parents", f"-n{_HABIT}", tip)
         return any(line.count(" ") > 1 for line in recent.text.splitlines())
-
-
-def newly_failed(head: Checks, base: Checks) -> list[str]:
-    """Passing means no failure that the base didn't have."""
-    return [name for name in head.names(CheckState.FAILED) if name not in base.names(CheckState.FAILED)]
 
 
 def _sealed(text: str) -> str:
@@ -151,8 +145,10 @@ class _Remote(Remote):
     async def fetch(self) -> None:
         try:
             await super().fetch()
-        except (Transient, NotYet):
+        except (Outage, NotYet):
             raise
+        except Transient:
+            raise Outage("GitHub can't be reached by git.") from None
         except Problem as problem:
             # git can't tell a wrong token from a wrong name. The API can, and gives the remedy.
             await self._api.about()

@@ -45,12 +45,12 @@ def harmless(message: str) -> str:
     return closing_nothing(_SKIPS_CI.sub("", message)).strip()
 
 
-def subject(title: str, recent: Sequence[str], kind: str = "fix") -> str:
+def subject(title: str, recent: Sequence[str]) -> str:
     """`recent` are the subjects of the latest commits."""
     title = " ".join(harmless(title).split()).rstrip(".") or "Apply a fix"
     recent = [line for line in recent if not line.startswith("Merge ")]
     conventional = [line[found.end() :] for line in recent if (found := _CONVENTIONAL.match(line))]
-    prefix = ""
+    prefix, kind = "", "revert" if title.startswith('Revert "') else "fix"
     if 2 * len(conventional) > len(recent):
         written = _CONVENTIONAL.match(title)
         prefix, title = (written[0], title[written.end() :]) if written else (f"{kind}: ", title)

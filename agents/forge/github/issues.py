@@ -16,6 +16,8 @@ _LAST_EDIT = """query($owner: String!, $name: String!, $number: Int!) {
 class Labelling(Value):
     id: int
     by: str
+    reopened: bool
+    """Reopening something that has the label asks for the work again."""
     trusted: bool
     """It was someone with write access, and nobody without it has changed the text since."""
 
@@ -35,11 +37,13 @@ async def labelling(api: Api, item: Issue) -> Labelling | None:
     if not ours:
         return None
     label = ours[-1]
-    people = {label.actor.login}
+    latest = [label, *(event for event in events if event.event == "reopened" and event.id > label.id)][-1]
+    people = {label.actor.login, latest.actor.login}
     if item.pull_request is None:
         people |= {event.actor.login for event in events if event.event == "renamed" and event.id > label.id}
         people |= await _editors_since(api, item.number, label.created_at)
-    return Labelling(id=label.id, by=label.actor.login, trusted=all([await api.may_write(p) for p in people]))
+    trusted = all([await api.may_write(person) for person in people])
+    return Labelling(id=latest.id, by=latest.actor.login, trusted=trusted, reopened=latest is not label)
 
 
 async def _editors_since(api: Api, number: int, moment: datetime) -> set[str]:

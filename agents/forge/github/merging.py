@@ -6,12 +6,11 @@ from urllib.parse import quote
 from agents.forge.github.api import Api
 from agents.forge.github.pulls import change_requests
 from agents.forge.github.shapes import Pull, Shape
-from agents.forge.refusals import NotYet, Refused
+from agents.forge.refusals import NotYet, Pending, Refused
 
 _READY = (
     "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"
 )
-_QUEUED = "Pull request #{} is in the merge queue."
 
 
 class _Context(Shape):
@@ -38,23 +37,25 @@ class _Merged(Shape):
     sha: str
 
 
-async def refuse_if_queued(api: Api, pull: Pull) -> None:
-    """A push would throw it out of the queue, and the queue itself tests it on the moved base."""
-    if await _queue_events(api, pull) == ["added_to_merge_queue"]:
-        raise NotYet(_QUEUED.format(pull.number))
+async def is_queued(api: Api, pull: Pull) -> bool:
+    return await _queue_events(api, pull) == ["added_to_merge_queue"]
+
+
+def queued(pull: Pull) -> Pending:
+    return Pending(f"Pull request #{pull.number} is in the merge queue.")
 
 
 async def merge_pull(api: Api, pull: Pull, methods: Sequence[str]) -> str:
     """Merges exactly the head that `pull` shows, by the first of `methods` that is allowed."""
     if pull.draft:
         await api.graphql(_READY, id=pull.node_id)
-        raise NotYet(f"Pull request #{pull.number} is no longer a draft. It merges once GitHub agrees.")
+        raise Pending
     rules = await _rules(api, pull)
     # An administrator's token could merge all the same, so GitHub's refusal can't be relied on.
     if pull.mergeable_state == "blocked":
         raise NotYet(f"Pull request #{pull.number} waits for {await _awaited(api, pull, rules)}.")
     if pull.mergeable_state not in ("clean", "has_hooks", "unstable"):
-        raise NotYet(f"GitHub is still working out whether pull request #{pull.number} can merge.")
+        raise Pending
     if any(rule.type == "merge_queue" for rule in rules):
         raise await _enqueue(api, pull)
     refusal = NotYet(
@@ -65,11 +66,15 @@ async def merge_pull(api: Api, pull: Pull, methods: Sequence[str]) -> str:
             path = f"/pulls/{pull.number}/merge"
             return (await api.write("PUT", path, _Merged, sha=pull.head.sha, merge_method=method)).sha
         except Refused as refused:
-            refusal = refused
+            if refused.status == 409:
+                raise Pending from None
+            if refused.status != 405:
+                raise
+            refusal = NotYet(str(refused))
             # Only administrators can read classic protection, which may ask for the queue or another method.
-            if refused.status == 405 and "merge queue" in str(refused):
+            if "merge queue" in str(refused):
                 raise await _enqueue(api, pull) from None
-            if refused.status != 405 or "allowed" not in str(refused):
+            if "allowed" not in str(refused):
                 break
     raise refusal
 
@@ -127,4 +132,4 @@ async def _enqueue(api: Api, pull: Pull) -> NotYet:
         # An earlier request is still under way.
         if refusal.status != 409:
             raise
-    return NotYet(_QUEUED.format(pull.number))
+    return queued(pull)

@@ -69,6 +69,10 @@ async def pull_from(api: Api, branch: str) -> Pull | None:
         raise
 
 
+async def close_pull(api: Api, number: int) -> None:
+    await api.write("PATCH", f"/pulls/{number}", Shape, state="closed")
+
+
 async def change_requests(api: Api, number: int) -> list[ChangeRequest]:
     """Those that stand, from people with write access, each with its remarks on lines."""
     pages = api.pages(f"/pulls/{number}/reviews", list[_Review])

@@ -32,14 +32,8 @@ class Named(Shape):
     full_name: str
 
 
-class Rights(Shape):
-    push: bool = False
-
-
 class About(Named):
     default_branch: str
-    archived: bool = False
-    permissions: Rights | None = None
     allow_merge_commit: bool = True
     allow_squash_merge: bool = True
     allow_rebase_merge: bool = True

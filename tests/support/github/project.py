@@ -76,7 +76,6 @@ class Project:
         self.items, self.runs, self.check_runs, self.statuses = {}, [], [], {}
         self.methods = {"merge", "squash", "rebase"}
         self.rules = []
-        self.archived = False
         # Called with each commit that arrives on a branch, as CI would be.
         self.on_push = lambda branch, sha: None
         if isinstance(files, dict):

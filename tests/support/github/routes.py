@@ -74,13 +74,9 @@ def _text(call):
 @route("GET", REPO)
 def repository(call):
     project = call.project
-    right = project.rights.get(call.login, "write" if call.login.endswith("[bot]") else "read")
     return {
         "full_name": project.name,
         "default_branch": "main",
-        "archived": project.archived,
-        # GitHub shows an App no rights here, whatever it may do.
-        "permissions": {"push": right != "read" and not call.login.endswith("[bot]")},
         "allow_merge_commit": "merge" in project.methods,
         "allow_squash_merge": "squash" in project.methods,
         "allow_rebase_merge": "rebase" in project.methods,

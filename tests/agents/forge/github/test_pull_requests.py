@@ -68,7 +68,7 @@ async def test_pending_missing_and_newly_failing_checks_are_not_green(project, t
     project.status(team.base, "legacy", "failure")
     await team.propose()
     for conclusion, reason in [
-        (..., "waits for its checks to start"),
+        (..., "none has started"),
         (None, "waits for its checks: CI"),
         ("cancelled", "didn't run: CI"),
         ("failure", "failing checks: CI / test"),
