@@ -12,7 +12,7 @@ from typing import Any
 
 from nio import EncryptionError, KeysClaimResponse, KeysQueryResponse, KeysUploadResponse
 from nio.crypto import Olm, OlmDevice
-from nio.events import MegolmEvent, OlmEvent, ToDeviceEvent
+from nio.events import DummyEvent, MegolmEvent, OlmEvent, ToDeviceEvent
 from unpaddedbase64 import encode_base64
 
 from bot.matrix.api import Call, Json, Refused, to_json
@@ -24,7 +24,15 @@ ONE_TIME_KEY = "signed_curve25519"
 CLAIM_AGAIN_AFTER = 30
 
 # What nio and vodozemac raise for keys and messages that another device got wrong.
-_MALFORMED = (EncryptionError, ValueError, LookupError, TypeError, AttributeError, StopIteration)
+_MALFORMED = (
+    EncryptionError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    StopIteration,
+    RecursionError,
+)
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +79,7 @@ class Keys:
         self._olm = _Olm(user_id, device_id, self._store)
         self._olm.introduction = introduction
         self._learnt: dict[str, Json] = {}
+        self._stale: set[str] = set()
         self._claimed_at: dict[str, float] = {}
         self._sharing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.fingerprint: str = self._olm.account.identity_keys["ed25519"]
@@ -111,8 +120,9 @@ class Keys:
             event = None
             try:
                 event = ToDeviceEvent.parse_event(raw)
-                if isinstance(event, OlmEvent):
-                    self._olm.decrypt_event(event)
+                if isinstance(event, OlmEvent) and isinstance(self._olm.decrypt_event(event), DummyEvent):
+                    # The other device has replaced a broken session, so it may have missed our room keys.
+                    self._stale |= self._olm.outbound_group_sessions.keys()
             except _MALFORMED as error:
                 log.warning("Can't read a key from %s: %s", raw.get("sender"), error)
                 if isinstance(event, OlmEvent):
@@ -153,7 +163,8 @@ class Keys:
         olm = self._olm
         devices = {(user, d.id): d for user in users for d in olm.device_store.active_user_devices(user)}
         session = olm.outbound_group_sessions.get(room)
-        if session is None or session.expired or session.users_shared_with - devices.keys():
+        if room in self._stale or not session or session.expired or session.users_shared_with - set(devices):
+            self._stale.discard(room)
             olm.create_outbound_group_session(room)
             session = olm.outbound_group_sessions[room]
         await self._claim([d for d in devices.values() if not olm.session_store.get(d.curve25519)])
@@ -197,5 +208,8 @@ class Keys:
                 with suppress(*_MALFORMED):
                     sealed = MegolmEvent.from_dict(event | {"content": content | origin})
                     opened: Json = self._olm.decrypt_megolm_event(sealed, room).source
-                    return opened if opened.get("room_id") == room else None
+                    if opened["room_id"] == room:
+                        # The sender chose all that was encrypted, so who and when come from outside it.
+                        outside = {name: event[name] for name in ("event_id", "sender", "origin_server_ts")}
+                        return outside | {"type": opened["type"], "content": opened["content"]}
         return None

@@ -1,10 +1,13 @@
 """One account's sync loop."""
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+
+from pydantic import Field
 
 from bot.matrix.api import Json, Refused, to_json
 from bot.matrix.bots import Bots
@@ -50,7 +53,7 @@ class _Position(Value):
 
     user: str
     batch: str | None = None
-    waiting: tuple[tuple[str, Json], ...] = ()
+    waiting: tuple[tuple[str, str], ...] = Field((), description="Each event's room, and its JSON.")
 
 
 class Listener:
@@ -98,7 +101,7 @@ class Listener:
         self._directory.take_in(news)
         await device.keys.take_in(news)
         rooms = news.get("rooms", {})
-        events = list(position.waiting)
+        events = [(room, json.loads(event)) for room, event in position.waiting]
         for room, section in [*rooms.get("join", {}).items(), *rooms.get("leave", {}).items()]:
             timeline = section.get("timeline", {})
             found = await (
@@ -110,7 +113,8 @@ class Listener:
         heard, waiting = await self._read(device, events)
         for room, section in rooms.get("invite", {}).items():
             heard += self._invitations(room, section, since)
-        return _in_order(heard), position.but(batch=news["next_batch"], waiting=tuple(waiting))
+        held = tuple((room, json.dumps(event)) for room, event in waiting)
+        return _in_order(heard), position.but(batch=news["next_batch"], waiting=held)
 
     async def _read(
         self, device: Device, events: list[tuple[str, Json]]
@@ -157,23 +161,20 @@ class Listener:
         if opened is None and device.keys.has_key(room, event):
             device.keys.learn(await query_devices(device.call, [event["sender"]]))
             opened = device.keys.decrypt(room, event)
-        # The sender chose all of what was encrypted, so none of it may pass for room state.
-        return opened if opened is None else {k: v for k, v in opened.items() if k != "state_key"}
+        return opened
 
     def _invitations(self, room: str, section: Json, since: str | None) -> list[Invited]:
         me = self._bots.user_ids[self._role]
         # Only some homeservers give an invitation an id and a time.
         assumed = {"event_id": f"{room}/{since}", "origin_server_ts": time.time_ns() // 1_000_000}
-        return [
-            Invited(
-                **envelope(room, assumed | event, self._role),
-                direct=event["content"].get("is_direct") is True,
-            )
-            for event in section.get("invite_state", {}).get("events", ())
-            if (event.get("type"), event.get("state_key")) == ("m.room.member", me)
-            and event["content"].get("membership") == "invite"
-            and event["sender"] not in self._bots
-        ][-1:]
+        # The inviter's homeserver writes this list, and ours adds the real invitation at its end.
+        for event in reversed(section.get("invite_state", {}).get("events", ())):
+            match event:
+                case {"type": "m.room.member", "state_key": user, "sender": str(sender)} if user == me:
+                    about = envelope(room, assumed | event, self._role)
+                    direct = event["content"].get("is_direct") is True
+                    return [] if sender in self._bots else [Invited(**about, direct=direct)]
+        return []
 
 
 def _in_order(heard: list[Heard]) -> list[Heard]:

@@ -6,7 +6,7 @@ import pytest
 from bot.matrix import chat, listener
 from bot.matrix.api import to_json
 from bot.matrix.chat import LARGEST_CONTENT, Attachment
-from bot.matrix.events import Membership, Reacted, Said, Unreadable
+from bot.matrix.events import Membership, Reacted, Said, Unreadable, Upgraded
 from config.accounts import Account
 from config.problem import Problem, Transient
 from tests.support.listening import eventually
@@ -213,3 +213,43 @@ async def test_a_kicked_role_does_not_take_the_room_for_what_it_was(synapse, bot
     await bots.hears(Reacted)
     await bots.say(Account.LEAD, room, "hush")
     assert (await ada.wait_for(lambda seen: seen.body == "hush")).encrypted
+
+
+async def test_nothing_inside_a_ciphertext_passes_for_another_sender_or_for_state(
+    synapse, bots, ada, monkeypatch
+):
+    monkeypatch.setattr(listener, "KEY_WAIT", 0)
+    room = await bots.team_room(ada)
+    await ada.send(room, "hello")
+    _, template = ada.client.encrypt(room, "m.room.message", {})
+    session = ada.client.olm.outbound_group_sessions[room]
+    # Her own client would not survive reading these.
+    ada.client.olm.inbound_group_store[room].clear()
+    claims = {"room_id": room, "sender": "@owner:localhost", "event_id": "$other", "state_key": ""}
+    payloads = [
+        claims,
+        claims | {"type": "m.room.tombstone", "content": {"replacement_room": "!other", "body": ""}},
+        claims | {"type": "m.room.message", "content": {"msgtype": "m.text", "body": "mine"}},
+    ]
+    for number, plaintext in enumerate(["[" * 5000, "7", *map(json.dumps, payloads)]):
+        sealed = template | {"ciphertext": session.encrypt(plaintext)}
+        path = "rooms", room, "send", "m.room.encrypted", f"odd{number}"
+        await synapse.call(ada.client.access_token, "PUT", *path, body=sealed)
+    await bots.hears(Said, text="mine", sender=ada.user_id)
+    assert (len(bots.all(Unreadable)), bots.all(Upgraded)) == (3, [])
+
+
+async def test_a_device_that_replaces_a_broken_session_gets_a_new_room_key(bots, ada):
+    room = await bots.team_room(ada)
+    await bots.say(Account.ADMIN, room, "before")
+    await ada.wait_for(lambda seen: seen.body == "before")
+    await ada.send(room, "hello")
+    olm = ada.client.olm
+    olm.inbound_group_store[room].clear()
+    olm.wedged_devices += olm.device_store.active_user_devices(bots.ids[Account.ADMIN])
+    await ada.client.keys_claim(olm.get_users_for_key_claiming())
+    await ada.client.send_to_device_messages()
+    await ada.send(room, "again")
+    await bots.hears(Said, text="again")
+    await bots.say(Account.ADMIN, room, "after")
+    await ada.wait_for(lambda seen: seen.body == "after")
