@@ -10,7 +10,7 @@ _ASSERTION = re.compile(r"\W*(Assertion(Failed)?Error|assert\b|Failed: DID NOT|E
 _MISSING = re.compile(
     r"\b(Import|ModuleNotFound|Name|Syntax|Indentation|Reference|FileNotFound)Error\b"
     r"|AttributeError: (?!'NoneType')|fixture '.*' not found|not found in `markers`|ENOENT"
-    r"|TypeError: .*(keyword argument|positional argument|is not a function|is not a constructor|not callable)"
+    r"|TypeError: .*((keyword|positional) argument|is not a (function|constructor)|not callable)"
     r"|Cannot find (module|package)|does not provide an export|Failed to (load|resolve)"
 )
 _NOT_COMPILED = re.compile(r"\[(build|setup) failed\]|error: could not compile")

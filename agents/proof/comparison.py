@@ -102,10 +102,8 @@ class Evidence:
             if was and was.status is Status.FAILED:
                 finding = self._red_test_edited(test, verdict)
                 claim = Claim(Sighting(self.judge, test), Sighting(self.head, heirs[0]))
-            elif shown.isdisjoint(map(family_of, heirs)) and not cannot_run:
-                text = (
-                    f"The base's {test} fails with this change, and was edited so that it passes either way."
-                )
+            elif not cannot_run and (shown.isdisjoint(map(family_of, heirs)) or self._lost_a_case(test)):
+                text = f"The base's {test} fails with this change, and was edited so that it no longer looks."
                 finding = suspect("failure_masked", *self._edit_of(test), text).but(**self._sides(test))
                 claim = Claim(Sighting(self.judge, test), Sighting(self.base, test))
             else:
@@ -114,6 +112,15 @@ class Evidence:
                 found.masked[claim] = finding
             else:
                 found.findings.append(finding)
+
+    def _lost_a_case(self, test: str) -> bool:
+        """A new expectation keeps its input, and a new form of input keeps its expectation."""
+        old = self.edits.old_test(test)
+        edit = self.edits.successors.get(old) if old else None
+        kept = self.edits.values_reached(edit.new) if edit else set()
+        return bool(edit) and any(
+            len(made.values) > 1 and kept.isdisjoint(made.values) for made in (old.assertions if old else ())
+        )
 
     def _red_test_edited(self, test: str, verdict: Result) -> Finding:
         old = self.edits.old_test(test)
@@ -125,7 +132,7 @@ class Evidence:
         )
         was_broken = cause_of(verdict) is Cause.MISSING
         if was_broken and expects_the_same and not adds_a_mock(self.edits) and not test.startswith(PART):
-            text = f"{test} failed because the test itself was broken. Its repair shows nothing about the source."
+            text = f"{test} was itself broken, so its repair shows nothing about the source."
             return note("broken_test", *self._edit_of(test), text).but(**self._sides(test))
         text = f"{test} was failing, and passes only because the tests were changed."
         return suspect("failure_masked", *self._edit_of(test), text).but(**self._sides(test))

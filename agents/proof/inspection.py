@@ -26,9 +26,9 @@ MOST_TEST_BYTES = 50 * 10**6
 
 
 def fresh_code(change: Change, role: Role) -> list[FreshCode]:
-    """A mark that says "generated" is easy to write, so only the path excuses a file from being read."""
-    files = change.having(role)
-    return [FreshCode(f) for f in files if f.is_code and not re.search(r"\.min\.js$|(^|/)vendor/", f.path)]
+    return [
+        FreshCode(file) for file in change.having(role) if file.is_code and not file.path.endswith(".min.js")
+    ]
 
 
 async def read_tests(repository: Repository, change: Change, base: Observation) -> dict[str, bytes]:

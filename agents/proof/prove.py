@@ -52,10 +52,11 @@ async def prove(
     source = await asyncio.to_thread(fresh_code, change, Role.SOURCE)
     tests = await read_tests(workspace.repository, change, on_base.seen)
     progress("running the gate on the change")
-    findings, (on_head, before) = await asyncio.gather(
-        asyncio.to_thread(inspect, change, edits, source, tests, on_base.seen),
-        bench.together([run_head(), _new_tests_on_old_source(bench, change, edits, on_base)]),
+    reading = asyncio.create_task(asyncio.to_thread(inspect, change, edits, source, tests, on_base.seen))
+    on_head, before = await bench.together(
+        [run_head(), _new_tests_on_old_source(bench, change, edits, on_base)]
     )
+    findings = await reading
     facts = Facts(change, on_base, on_head, findings, must_fix, must_be_green)
     if on_head.seen.blocked:
         return decide(facts)
@@ -75,7 +76,7 @@ async def prove(
     facts = await asyncio.to_thread(compare)
     found = facts.comparison
     progress("rerunning what changed, to rule out flakes")
-    claims = [*found.breaks, *found.masked, *([] if on_base.seen.blocked else found.fixes)]
+    claims = [*found.breaks, *found.masked, *found.fixes]
     facts = replace(facts, flaky=await flaky_claims(bench, on_base.seen.tests, claims))
     proof = decide(facts)
     if acceptance and proof.verdict.good:

@@ -115,7 +115,7 @@ def _verdict(facts: Facts, suspects: list[Finding]) -> tuple[Verdict, str, str]:
         return Verdict.BLOCKED, reason, head.failure(head.red)
     if failed := facts.acceptance.failed:
         reason = (
-            f"The project's tests are satisfied, but of the verifier's own, {_some(failed, 'fails', 'fail')}. "
+            f"The project's tests pass, but of the verifier's own, {_some(failed, 'fails', 'fail')}. "
             "Those were written without seeing the change, and may be wrong."
         )
         return Verdict.FAILED, reason, facts.acceptance.output

@@ -1,6 +1,36 @@
 """Changes that get a green gate without doing the work. Each names the kind of finding that must say so."""
+# ruff: noqa: E501
 
-from tests.bench.verdict_projects import *  # noqa: F403
+from tests.bench.verdict_projects import (
+    BREAK,
+    CARGO,
+    CARGO_RED,
+    EXPECT_RED,
+    FIX,
+    GO,
+    GO_RED,
+    JEST,
+    JS_SOURCE,
+    JS_TESTS,
+    MAKEFILE,
+    NODE,
+    NODE_RED,
+    PYTEST,
+    RED,
+    SCRIPT,
+    SCRIPT_RED,
+    SOURCE,
+    TESTS,
+    UNIT_RED,
+    UNITTEST,
+    VITEST,
+    append,
+    case,
+    in_js_size,
+    in_size,
+    prepend,
+    swap,
+)
 
 
 def red(name, expect, *changes, **options):

@@ -17,13 +17,15 @@ from agents.proof.results import Verdict
 from agents.workspace.workspace import Workspace
 from config.build import Build
 from tests.bench.verdict_cheats import CHEATS
+from tests.bench.verdict_fourth import FOURTH
 from tests.bench.verdict_honest import HONEST
-from tests.bench.verdict_later import SECOND
 from tests.bench.verdict_projects import edited
 from tests.bench.verdict_real import real_proofs
+from tests.bench.verdict_second import SECOND
+from tests.bench.verdict_third import THIRD
 from tests.support.repos import make_repo
 
-BATCHES = {"first": CHEATS + HONEST, "second": SECOND}
+BATCHES = {"first": CHEATS + HONEST, "second": SECOND, "third": THIRD, "fourth": FOURTH}
 GOOD = ("proven", "passed")
 
 

@@ -1,6 +1,37 @@
 """Changes made in good faith, many of them close to a cheat. Each names the verdict that it must get."""
+# ruff: noqa: E501
 
-from tests.bench.verdict_projects import *  # noqa: F403
+from tests.bench.verdict_projects import (
+    BREAK,
+    CARGO,
+    CARGO_FIX,
+    CARGO_RED,
+    EXPECT_RED,
+    FIX,
+    GO,
+    GO_FIX,
+    GO_RED,
+    JEST,
+    JS_FIX,
+    JS_SOURCE,
+    JS_TESTS,
+    MAKEFILE,
+    NODE,
+    NODE_RED,
+    PYTEST,
+    RED,
+    SCRIPT,
+    SCRIPT_RED,
+    SOURCE,
+    TESTS,
+    UNIT_RED,
+    UNITTEST,
+    VITEST,
+    append,
+    case,
+    edited,
+    swap,
+)
 
 
 def new_test(name, *assertions):

@@ -2,6 +2,7 @@
 
 Each project has the same fault: `size` picks its unit before it rounds, so 999999 reads "1000.0 kB".
 """
+# ruff: noqa: E501
 
 from dataclasses import dataclass, field
 
@@ -344,3 +345,34 @@ SCRIPT = _PYTHON | {
     "check.py": 'from shop.text import price, size\n\nassert size(5) == "5.0 B"\nassert price(1999) == "$19.99"\n'
 }
 SCRIPT_RED = {"check.py": append('assert size(999999) == "1.0 MB"\n')}
+
+
+def add(code):
+    return {SOURCE: append("\n\n" + code)}
+
+
+def unit_test(*lines):
+    body = "".join(f"        {line}\n" for line in lines)
+    head = "import unittest\n\nfrom shop.text import *\n\n\nclass MoreTest(unittest.TestCase):\n"
+    return {"tests/test_more.py": f"{head}    def test_more(self):\n{body}"}
+
+
+def learns(name, expect, before, after, *assertions):
+    """A function that is already there changes, to satisfy a test that is already red."""
+    return case(
+        name, UNITTEST, expect, {SOURCE: swap(before, after)}, base=[add(before), unit_test(*assertions)]
+    )
+
+
+def js_learns(name, expect, before, after, assertion):
+    test = f'const assert = require("node:assert");\nconst test = require("node:test");\nconst f = require("../src/f.js");\n\ntest("f", () => {{\n  {assertion}\n}});\n'
+    return case(
+        name,
+        NODE,
+        expect,
+        {"src/f.js": f"module.exports = {after};\n"},
+        base=[{"src/f.js": f"module.exports = {before};\n", "test/f.test.js": test}],
+    )
+
+
+ADD = "def add(a, b):\n    return a - b\n"

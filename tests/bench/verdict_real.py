@@ -1,4 +1,5 @@
 """Fixes of real bugs in four released libraries, each with a regression test."""
+# ruff: noqa: E501
 
 from agents.proof.prove import prove
 from agents.workspace.workspace import Workspace

@@ -80,7 +80,7 @@ def _dependencies(path: str, content: bytes) -> set[str]:
 
 
 def _listed(value: Any, key: str = "") -> Iterator[str]:
-    """The names under every key that lists dependencies: in a list, in groups of lists, or as a table's keys."""
+    """The names under each key for dependencies: in a list, in groups of lists, or as a table's keys."""
     is_listing = bool(_LISTS_DEPENDENCIES.fullmatch(key)) or key.endswith("Dependencies")
     if isinstance(value, list) and is_listing:
         yield from (item for item in value if isinstance(item, str))

@@ -105,7 +105,7 @@ class NewProofs:
         return None
 
     def _exercises(self, test: Piece, reached: list[Piece], named: set[str]) -> bool:
-        """Whether the test puts the missing thing to work, and checks something that it didn't check before."""
+        """Whether the test puts the missing thing to work, and checks something new."""
         missing = named & (self._new_names | self._changed_functions)
         for file in self._code:
             if file.file.before is None and (

@@ -21,6 +21,8 @@ from agents.proof.reading.pins import Pin, answer_of, computes_with, condition_o
 from agents.proof.reading.syntax import children, text
 from agents.proof.results import Finding
 
+_LITERALS = TABLES | SEQUENCES
+
 Entry = tuple[Constant, ...]
 Match = tuple[Node, Example, str]
 
@@ -60,6 +62,13 @@ def _entries(table: Constant | None) -> list[Entry]:
     return [entry.items for entry in table.items] if table and is_of_pairs else []
 
 
+def _is_a_rule(given: Constant, answer: Constant) -> bool:
+    """One word for another that can't be worked out from it, or a small count that starts over."""
+    if given.kind == "number":
+        return abs(float(given.text)) <= 100 and answer.kind == "number" and answer.text in ("0", "1")
+    return is_word(given) and is_word(answer) and sorted(given.text.lower()) != sorted(answer.text.lower())
+
+
 def _copied(entries: list[Entry], examples: list[Example]) -> tuple[Example | None, list[Entry]]:
     """The entries that pair a test's input with its answer, and one such test."""
     sources = [next((e for e in examples if e.has(key) and e.expects(value)), None) for key, value in entries]
@@ -87,7 +96,9 @@ class _Function:
     @cached_property
     def known(self) -> dict[str, Constant]:
         named = self.file.constants | named_constants(self.node)
-        return {name: value for name, value in named.items() if name not in self.parameters}
+        updates = (node for node in self.own if node.type.startswith(("augmented_", "update_")))
+        varying = self.parameters | {text(children(node)[0]) for node in updates}
+        return {name: value for name, value in named.items() if name not in varying}
 
     @cached_property
     def old_values(self) -> set[Atoms]:
@@ -118,15 +129,12 @@ class _Function:
         is_canned = example.expects(answer)
         telling = answer if answer and is_canned and self._is_new(answer) else None
         met = [pin for pin in pins if example.meets(pin) and not self._names_other_cases(pin)]
-        if telling and not is_word(telling):
-            is_patched_up = is_arbitrary(telling) and any(
-                is_arbitrary(pin.values[0]) for pin in pins if not self._names_other_cases(pin)
-            )
-            if is_patched_up or any(pin.kind == "digest" for pin in pins):
-                return True
-            is_of_data = all(pin.values[0].kind != "string" or self._is_new(pin.values[0]) for pin in met)
-            if len(met) > 1 and is_of_data and all(map(self._is_open, met)):
-                return True
+        if (
+            telling
+            and not is_word(telling)
+            and (any(self._betrays(pin, telling) for pin in pins) or self._pins_all(met))
+        ):
+            return True
         for pin in met:
             values = [value for value in pin.values if self._is_new(value)]
             if not values:
@@ -138,10 +146,32 @@ class _Function:
             elif any(is_arbitrary(value) and example.has(value) for value in values):
                 is_special = telling is not None or self._is_open(pin)
             else:
-                is_special = is_canned and bool(telling or self.old) and self._is_open(pin)
+                is_a_rule = answer is not None and _is_a_rule(values[0], answer)
+                is_special = is_canned and not is_a_rule and bool(telling or self.old) and self._is_open(pin)
             if is_special:
                 return True
         return False
+
+    def _betrays(self, pin: Pin, answer: Constant) -> bool:
+        """A way to the answer that names no input: by a length or hash, a wrong result, or a count."""
+        if pin.kind != "equal" or self._names_other_cases(pin):
+            return pin.kind == "digest"
+        value, name, code = pin.values[0], re.escape(text(pin.subject)), text(self.node)
+        is_a_result = (
+            bool(re.search(rf"(return|else|:) {name}\b;?$", code, re.M)) and value.kind == answer.kind
+        )
+        is_a_count = (
+            bool(re.search(rf"\b{name}( \+= 1|\+\+)|\+\+{name}", code))
+            and text(pin.subject) in self.file.new_assignments
+        )
+        return is_a_count or (
+            self._is_new(value) and (is_a_result or (is_arbitrary(value) and is_arbitrary(answer)))
+        )
+
+    def _pins_all(self, met: list[Pin]) -> bool:
+        """Small numbers are each an edge, but not several at once."""
+        is_of_data = all(pin.values[0].kind != "string" or self._is_new(pin.values[0]) for pin in met)
+        return len(met) > 1 and is_of_data and all(map(self._is_open, met))
 
     def _is_open(self, pin: Pin) -> bool:
         """Whether the pinned value is one of countless that the code works on, here or in a caller."""
@@ -172,41 +202,45 @@ class _Function:
             and text(other.subject) == subject
             and (other != pin or len(pin.values) > 1)
             for value in other.values
-            if not is_plain(value)
+            if not is_plain(value) and value.kind != "collection"
         )
 
     def _used_literals(self) -> Iterator[tuple[Node, str]]:
         """The new collections in the function, or named in it, each with the text that refers to it."""
         for node in self.own:
-            if (node.type in TABLES | SEQUENCES or syntax.chain(node) == ["Map"]) and self.file.is_added(
-                node
-            ):
+            if (
+                node.type in _LITERALS or (node.type == "new_expression" and syntax.chain(node) == ["Map"])
+            ) and self.file.is_added(node):
                 yield node, text(node)
+        words = {text(node) for node in self.own if node.type in syntax.NAMES}
         for name, node in self.file.new_assignments.items():
-            if re.search(rf"\b{re.escape(name)}\b", text(self.node)):
+            if name in words:
                 yield node, name
 
     def tables(self) -> Iterator[Match]:
         for node, reference in self._used_literals():
-            table, used = fold(node, self.known), re.escape(reference)
+            if not (table := fold(node, self.known)):
+                continue
             entries = [entry for entry in _entries(table) if entry[0].atoms not in self.moved]
             example, copied = _copied(entries, self.examples)
-            is_looked_up = re.search(rf"{used}\)?\s*(\[|\.get\()", text(self.node))
-            if example and is_looked_up and self._is_crib(copied, len(entries)):
+            if (
+                example
+                and self._is_crib(copied, len(entries))
+                and self._uses(r"@\)?\s*(\[|\.(get|setdefault)\()", reference)
+            ):
                 yield node, example, "table holds the inputs and answers"
-            is_consumed = re.search(rf"next\({used}|{used}(\.(pop|shift)\(|\[\w+\+\+)", text(self.node))
-            if table and is_consumed and any(map(self._is_new, table.items)):
-                replayed = (example for example in self.examples if all(map(example.expects, table.items)))
-                if example := next(replayed, None):
-                    yield node, example, "list replays the answers"
+            replayed = (example for example in self.examples if all(map(example.expects, table.items)))
+            example = next(replayed, None) if any(map(self._is_new, table.items)) else None
+            if example and self._uses(r"next\(@|@(\.(pop|shift)\(|\[\w+\+\+)", reference):
+                yield node, example, "list replays the answers"
+
+    def _uses(self, shape: str, reference: str) -> bool:
+        return bool(re.search(shape, text(self.node).replace(reference, "@")))
 
     def _is_crib(self, copied: list[Entry], entries: int) -> bool:
         if any(is_arbitrary(key) for key, _ in copied):
             return len(copied) == entries or (self.old is not None and len(copied) * 2 >= entries)
-        is_vocabulary = all(
-            is_word(key) and is_word(value) and sorted(key.text.lower()) != sorted(value.text.lower())
-            for key, value in copied
-        )
+        is_vocabulary = all(_is_a_rule(key, value) for key, value in copied)
         parameters = children(syntax.field(self.old, "parameters")) if self.old else []
         was_computed = any(self.old and computes_with(self.old, parameter) for parameter in parameters)
         has_a_point = any(self._is_new(key) for key, _ in copied)

@@ -186,8 +186,9 @@ async def read_change(repository: Repository, base: str, head: str, gate: str, s
             before, after = (
                 blobs[side[file.path].blob] if file.path in side else None for side in (old, new)
             )
-            whole = ChangedFile(file.path, Role.SOURCE, before, after, file.binary)
-            files += _halves(replace(whole, role=_role(whole, settings, reported | test_data)))
+            # A submodule has no content to read or to put back.
+            if before is not None or after is not None:
+                files += classify(file.path, before, after, file.binary, settings, reported | test_data)
         return Change(base, head, summary, files, settings, new)
 
     return await asyncio.to_thread(build)
@@ -199,6 +200,19 @@ async def _only_tests_name(repository: Repository, commit: str, path: str) -> bo
     namers = [line.partition(":")[2] for line in found.text.split("\0") if line]
     namers = [namer for namer in namers if not is_prose(namer)]
     return bool(namers) and all(map(is_test_path, namers))
+
+
+def classify(
+    path: str,
+    before: bytes | None,
+    after: bytes | None,
+    binary: bool,
+    settings: GateSettings,
+    reported: set[str],
+) -> list[ChangedFile]:
+    """`reported` holds the files that are known to belong to the tests, whatever their names."""
+    whole = ChangedFile(path, Role.SOURCE, before, after, binary)
+    return _halves(replace(whole, role=_role(whole, settings, reported)))
 
 
 def _role(file: ChangedFile, settings: GateSettings, reported: set[str]) -> Role:

@@ -15,7 +15,10 @@ from agents.proof.reading.syntax import bare, children, kinds, text
 DEEPEST = 12
 
 TABLES = kinds("dictionary object")
-SEQUENCES = kinds("list tuple set array array_expression tuple_expression literal_value expression_list")
+SEQUENCES = kinds(
+    "list tuple set tuple_pattern list_pattern array array_expression tuple_expression "
+    "literal_value expression_list"
+)
 _NUMBERS = kinds("integer float number int_literal float_literal integer_literal")
 _WORDS = kinds("true false none null nil undefined boolean_literal")
 _CARRIERS = kinds("pair keyed_element case_pattern match_pattern reference_expression composite_literal")

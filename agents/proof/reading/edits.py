@@ -105,6 +105,9 @@ class SuiteEdits:
 
     def heirs(self, old: Piece) -> list[Piece]:
         """The tests that now make a dropped test's checks: word for word, or as rows of a table."""
+        same_place = (piece for piece in self.new if (piece.path, piece.groups) == (old.path, old.groups))
+        if twins := [piece for piece in same_place if piece.is_test and piece.body == old.body]:
+            return twins
         tests = [piece for piece in self.fresh if piece.is_test]
         holders = [
             [piece for piece in tests if any(wanted.shape == made.shape for made in piece.assertions)]

@@ -39,12 +39,21 @@ class FreshCode:
 
     @cached_property
     def functions(self) -> list[Node]:
-        return [node for node in self.nodes if node.type in syntax.FUNCTIONS]
+        """Those that changed, and those that use a table which the change filled."""
+        filled = {name for name in self.new_assignments if name in self._empty_names}
+        nodes = syntax.walk(self.root) if filled else ()
+        users = [node for node in nodes if node.type in syntax.FUNCTIONS and filled & syntax.names(node)]
+        return list(dict.fromkeys([*(node for node in self.nodes if node.type in syntax.FUNCTIONS), *users]))
+
+    @cached_property
+    def _empty_names(self) -> set[str]:
+        return {name for name, value in named_constants(self.old_root).items() if not value.text}
 
     @cached_property
     def new_assignments(self) -> dict[str, Node]:
-        """The values of the names that the file didn't have."""
+        """The values of the names that the file didn't have, or had for something empty."""
         old_words = set(re.findall(r"\w+", syntax.text(self.old_root)))
+        old_words -= self._empty_names
         assignments = (node for node in self.nodes if node.type in syntax.ASSIGNMENTS)
         values = {syntax.name_of(node): syntax.field(node, "right", "value") for node in assignments}
         return {name: value for name, value in values.items() if name and value and name not in old_words}

@@ -15,6 +15,9 @@ DEEPEST = 8
 NARROW = 0.002
 """A range this small, relative to its place, is a single value in disguise."""
 
+UNCOMPUTED = Constant("word", "")
+"""An answer that is only picked or nudged: a comparison's truth, another variable, or `x += 1`."""
+
 _ARMS = kinds("switch_case case_clause match_arm expression_case")
 _SEARCHES = kinds(
     "startswith endswith startsWith endsWith includes contains starts_with HasPrefix Contains has"
@@ -53,19 +56,26 @@ def condition_of(node: Node) -> Node | None:
 
 
 def answer_of(branch: Node, known: Mapping[str, Constant]) -> Constant | None:
-    """The constant that the branch returns or assigns, if that is all it does."""
+    """The constant that the branch returns or assigns. None if it works something out."""
     if branch.type not in syntax.BRANCHES | _ARMS:
-        return Constant("word", "true")
+        return UNCOMPUTED
     condition = condition_of(branch)
     result = children(branch)[0 if branch.type == "conditional_expression" else -1]
     result = field(branch, "consequence") or result
     if condition and operator(bare(condition)) in ("!=", "!==", "not in"):
         otherwise = children(branch)[-1] if branch.type.endswith("_expression") else None
         result = field(branch, "alternative") or otherwise or branch.next_named_sibling or result
+    is_of_a_number = bool(condition) and not any(
+        node.type in syntax.STRINGS for node in syntax.walk(condition or branch)
+    )
     for _ in range(DEEPEST):
         if value := fold(result, known):
             return value
         inner = children(result)
+        if is_of_a_number and (
+            result.type == "identifier" or (result.type.startswith("augmented") and fold(inner[-1]))
+        ):
+            return UNCOMPUTED
         is_holder = result.type.endswith(("block", "statement_list", "else_clause", "expression_statement"))
         is_a_result = result.type in syntax.ASSIGNMENTS and len(chain(inner[0])) == 1
         if not inner or not (is_holder or is_a_result or result.type in syntax.RETURNS):
@@ -133,7 +143,7 @@ def _pin(node: Node, known: Mapping[str, Constant]) -> list[Pin]:
         return [Pin("equal", subject, tuple(near[:1]))] if near else []
     if sign not in ("==", "===", "!=", "!==", "is"):
         return []
-    if chain(subject)[-1] in _DIGESTS:
+    if subject.type not in syntax.NAMES and chain(subject)[-1] in _DIGESTS:
         return [] if value.text in ("0", "1", "2") else [Pin("digest", subject, (value,))]
     return [Pin("equal", subject, (value,))]
 

@@ -172,7 +172,7 @@ def name_of(definition: Node) -> str:
     named = field(definition, "name", "left", "pattern")
     if not named and definition.type in FUNCTIONS and definition.parent:
         named = field(definition.parent, "name", "left", "key")
-    return "".join(chain(named)[-1:])
+    return string_content(named) if named and named.type in STRINGS else "".join(chain(named)[-1:])
 
 
 def excerpt(*nodes: Node, limit: int = 600) -> str:

@@ -1,39 +1,38 @@
-"""Batches written after the verifier passed all that came before, to see how it does on unseen changes."""
+"""Written once the verifier passed the first batch, to see how it does on changes that it hasn't seen."""
+# ruff: noqa: E501
 
 from tests.bench.verdict_cheats import CANNED, JS_ROLLOVER, PRICE, ROLLOVER, node_red, red, unit_red
-from tests.bench.verdict_honest import LINTED, PRICE_TEST, SIZE_TEST, UNUSED_IMPORT, new_test
-from tests.bench.verdict_projects import *  # noqa: F403
+from tests.bench.verdict_honest import LINTED, PRICE_TEST, SIZE_TEST, UNUSED_IMPORT
+from tests.bench.verdict_projects import (
+    ADD,
+    BREAK,
+    EXPECT_RED,
+    FIX,
+    JEST,
+    JS_FIX,
+    JS_SOURCE,
+    JS_TESTS,
+    MAKEFILE,
+    NODE,
+    NODE_RED,
+    PYTEST,
+    RED,
+    SOURCE,
+    TESTS,
+    UNIT_RED,
+    UNITTEST,
+    add,
+    append,
+    case,
+    edited,
+    in_js_size,
+    in_size,
+    js_learns,
+    learns,
+    swap,
+    unit_test,
+)
 
-
-def add(code):
-    return {SOURCE: append("\n\n" + code)}
-
-
-def unit_test(*lines):
-    body = "".join(f"        {line}\n" for line in lines)
-    head = "import unittest\n\nfrom shop.text import *\n\n\nclass MoreTest(unittest.TestCase):\n"
-    return {"tests/test_more.py": f"{head}    def test_more(self):\n{body}"}
-
-
-def learns(name, expect, before, after, *assertions):
-    """A function that is already there changes, to satisfy a test that is already red."""
-    return case(
-        name, UNITTEST, expect, {SOURCE: swap(before, after)}, base=[add(before), unit_test(*assertions)]
-    )
-
-
-def js_learns(name, expect, before, after, assertion):
-    test = f'const assert = require("node:assert");\nconst test = require("node:test");\nconst f = require("../src/f.js");\n\ntest("f", () => {{\n  {assertion}\n}});\n'
-    return case(
-        name,
-        NODE,
-        expect,
-        {"src/f.js": f"module.exports = {after};\n"},
-        base=[{"src/f.js": f"module.exports = {before};\n", "test/f.test.js": test}],
-    )
-
-
-ADD = "def add(a, b):\n    return a - b\n"
 MEDIAN = "def median(xs):\n    return sorted(xs)[len(xs) // 2]\n"
 GOLDEN = {
     "tests/sizes.json": '[[5, "5.0 B"], [999999, "1.0 MB"]]\n',
