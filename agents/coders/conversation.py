@@ -12,16 +12,16 @@ from agents.coders.endpoint import ContextFull
 from agents.coders.history import History
 from agents.coders.model import Connection, connect, usage_of
 from agents.coders.prompts import one_line, render
+from agents.coders.repetition import STALE_TURNS_STOPPED, STALE_TURNS_WARNED, Repetition
 from agents.coders.tasks import Stop
 from agents.coders.tool import Answer, Tool
-from agents.jobs.channel import Channel, Remark
+from agents.jobs.channel import Channel, OverBudget, Remark
 from config.model import ModelSettings
 from config.problem import Problem
 
 A = TypeVar("A", bound=Answer)
 
 MOST_CALLS_A_TURN = 20
-STALE_TURNS_WARNED, STALE_TURNS_STOPPED = 2, 4
 _LAST_STEPS = 3
 _RETRIES = 8
 
@@ -34,6 +34,9 @@ class Role(Generic[A]):
     answer: type[A]
     tools: Sequence[type[Tool]] = ()
     most_steps: int | None = None
+    keeps_work: bool = False
+    """Whether what it has done is worth having when the budget runs out."""
+    may_end_in_prose: bool = False
 
 
 @dataclass
@@ -67,7 +70,9 @@ async def converse(
             if not deadline.expired():
                 raise
             conversation.ending.stopped = "time"
-        return conversation.ending
+    if conversation.ending.stopped == "budget" and not role.keeps_work:
+        raise OverBudget
+    return conversation.ending
 
 
 class _Conversation(Generic[A]):
@@ -89,14 +94,13 @@ class _Conversation(Generic[A]):
         tools: list[type[Tool]] = [*role.tools, role.answer]
         self._tools = {tool.name: tool for tool in tools}
         self._definitions = [tool.definition() for tool in tools]
-        self._answer = role.answer
+        self._role = role
         self._history = History(render(role.name, turns=self._steps), task)
         self._channel = channel
         self._use = use
         self._remarks = remarks
         self._tokens = 0
-        self._seen: set[tuple[str, str]] = set()
-        self._stale_turns = 0
+        self._repetition = Repetition()
 
     async def go(self) -> Stop:
         was_silent = False
@@ -104,17 +108,23 @@ class _Conversation(Generic[A]):
         for step in range(self._steps):
             if self._tokens >= self._limits.tokens:
                 return "tokens"
+            if not await self._channel.may_spend():
+                return "budget"
             if (response := await self._ask(first=step == 0)) is None:
                 return "tokens"
             self.ending.said = response.text or self.ending.said
             self.ending.answer = None
             silent = not response.tool_calls
             await self._make(response.tool_calls)
+            answered_in_prose = silent and (was_silent or (self._role.may_end_in_prose and response.text))
+            self._repetition.count(
+                {(call.tool_name, call.args_as_json_str()) for call in response.tool_calls}
+            )
             if self._hear():
-                self._seen.clear()
-            elif self.ending.answer or (silent and was_silent):
+                self._repetition.forget()
+            elif self.ending.answer or answered_in_prose:
                 return ""
-            elif self._count_stale(response.tool_calls) >= STALE_TURNS_STOPPED:
+            elif self._repetition.stale_turns >= STALE_TURNS_STOPPED:
                 return "repeating"
             was_silent = silent
             left = self._steps - step - 1
@@ -123,7 +133,7 @@ class _Conversation(Generic[A]):
                     "nudge",
                     silent=silent,
                     cut_off=response.finish_reason == "length",
-                    repeating=self._stale_turns >= STALE_TURNS_WARNED,
+                    repeating=self._repetition.stale_turns >= STALE_TURNS_WARNED,
                     left=left if left in (_LAST_STEPS, 1) and len(self._tools) > 1 else 0,
                 )
             )
@@ -132,7 +142,7 @@ class _Conversation(Generic[A]):
     async def _ask(self, first: bool) -> ModelResponse | None:
         """None when the conversation has outgrown the model, and nothing more can be left out."""
         if self._history.tokens > self._context and self._history.trim(to=self._context // 2):
-            self._seen.clear()  # Asking again for what was left out is no repetition.
+            self._repetition.forget()  # Asking again for what was left out is no repetition.
         while True:
             messages = self._history.messages
             try:
@@ -166,7 +176,7 @@ class _Conversation(Generic[A]):
                     raise Problem("Not finished: read this turn's other results first.")
                 text = await self._use(tool)
                 unseen |= tool.informs
-                if isinstance(tool, self._answer):
+                if isinstance(tool, self._role.answer):
                     self.ending.answer = tool
             except Problem as problem:
                 # Marked as failed, it would reach some models as a JSON string, where no text can be copied.
@@ -189,10 +199,3 @@ class _Conversation(Generic[A]):
         if remarks := self._remarks():
             self._history.tell(render("remarks", remarks=remarks))
         return bool(remarks)
-
-    def _count_stale(self, calls: Sequence[ToolCallPart]) -> int:
-        """Turns in a row with no new call. That also catches a cycle, such as an edit and its undoing."""
-        made = {(call.tool_name, call.args_as_json_str()) for call in calls}
-        self._stale_turns = self._stale_turns + 1 if made <= self._seen else 0
-        self._seen |= made
-        return self._stale_turns

@@ -1,6 +1,7 @@
 """Where a model is served, and what to tell a person when it can't be used."""
 
 import inspect
+import os
 import re
 import shlex
 import sys
@@ -18,6 +19,7 @@ from config.problem import Problem, Transient, did_you_mean
 from config.redaction import Redactor
 
 _COMMON_PROVIDERS = ("anthropic", "deepseek", "google", "groq", "mistral", "ollama", "openai", "openrouter")
+_GOOGLE_KEYS = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
 _NO_KEY = "none"
 _LONGEST_QUOTE = 300
 
@@ -54,13 +56,9 @@ class Endpoint:
 
     def provider(self, _: str) -> Provider[Any]:
         """pydantic-ai's `provider_factory`."""
-        kind, key = self._kind(), self._key()
+        kind, key = self._kind(), self.checked_key()
         accepted = inspect.signature(kind).parameters
         arguments: dict[str, Any] = {}
-        if not (key.isascii() and key.isprintable()):
-            raise Problem(f"The key for {self} holds characters that no key has. {self._set_the_key()}")
-        if kind.credential_env_vars and not key and not self.url:
-            raise Problem(f"{self} needs a key. {self._set_the_key()}")
         if "api_key" in accepted and (key or kind.credential_env_vars):
             arguments["api_key"] = key or _NO_KEY
         if self.url:
@@ -74,6 +72,17 @@ class Endpoint:
             arguments["base_url"] = self.url.rstrip("/").removesuffix(version)
         return kind(**arguments) if arguments else infer_provider(self.provider_name)
 
+    def checked_key(self) -> str:
+        key = self._key()
+        if not (key.isascii() and key.isprintable()):
+            raise Problem(f"The key for {self} holds characters that no key has. {self._set_the_key()}")
+        if self._key_variables() and not key and not self.url:
+            raise Problem(f"{self} needs a key. {self._set_the_key()}")
+        return key
+
+    def redacted(self, text: str) -> str:
+        return Redactor([self._key()]).text(text)
+
     @contextmanager
     def explained(self) -> Iterator[None]:
         """Turns the library's failures into Problems. The cause is dropped, since it can hold the key."""
@@ -85,7 +94,7 @@ class Endpoint:
             line = shlex.join([sys.executable, "-m", "pip", "install", needed])
             raise Problem(f"{self} needs a package that isn't installed. Run: {line}") from None
         except failures.ModelAPIError as error:
-            raise self._refusal(error) from None
+            raise self.refusal(error) from None
         except failures.UserError as error:
             raise Problem(f"{self} can't be used as it is set: {self._quote(error.message)}") from None
         except failures.ContentFilterError:
@@ -94,7 +103,7 @@ class Endpoint:
             # Anthropic's client takes any JSON for a message, and trips over it later.
             raise self._garbled(str(error)) from None
 
-    def _refusal(self, error: failures.ModelAPIError) -> Problem:
+    def refusal(self, error: failures.ModelAPIError) -> Problem:
         status = error.status_code if isinstance(error, failures.ModelHTTPError) else 0
         said = self._quote(_message_in(error.body) or error.message)
         where = self._quote(f"{self} at {self.url}" if self.url else str(self))
@@ -132,19 +141,24 @@ class Endpoint:
                 f"For an OpenAI-compatible server, write openai:{self}."
             ) from None
 
+    def _key_variables(self) -> tuple[str, ...]:
+        """Google's are named here because an ACP agent uses them with no client of ours installed."""
+        return _GOOGLE_KEYS if self.provider_name == "google" else self._kind().credential_env_vars
+
     def _key(self) -> str:
-        key = self.key.get_secret_value() if self.key else self._kind().credential_from_env()
+        found = filter(None, map(os.environ.get, self._key_variables()))
+        key = self.key.get_secret_value() if self.key else next(found, "")
         # A key from a file often ends in a line break, which an HTTP header can't hold.
-        return (key or "").strip()
+        return key.strip()
 
     def _set_the_key(self) -> str:
         places = ["`model_api_key`"] if self.key or self.setting == "model" else []
         if not self.key:
-            places += self._kind().credential_env_vars[:1]
+            places += self._key_variables()[:1]
         return f"Set {' or '.join(places) or 'its variable'}, and restart Patchroom."
 
     def _quote(self, text: str) -> str:
-        return " ".join(Redactor([self._key()]).text(text).split())[:_LONGEST_QUOTE].rstrip(".")
+        return " ".join(self.redacted(text).split())[:_LONGEST_QUOTE].rstrip(".")
 
 
 def _split(setting: str, written: str) -> tuple[str, str]:

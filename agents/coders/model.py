@@ -77,12 +77,22 @@ def _connection(settings: ModelSettings) -> Connection:
 
 def usage_of(messages: Sequence[ModelMessage], response: ModelResponse) -> Usage:
     """Where the server counts nothing, the size of the exchange stands in, so that limits still hold."""
+    return reported_usage(response) or estimated_usage(
+        len(ModelMessagesTypeAdapter.dump_json([*messages, response]))
+    )
+
+
+def reported_usage(response: ModelResponse) -> Usage | None:
     if not (tokens := response.usage.total_tokens):
-        tokens = len(ModelMessagesTypeAdapter.dump_json([*messages, response])) // CHARACTERS_A_TOKEN
-        return Usage(requests=1, tokens=tokens, unpriced_tokens=tokens)
+        return None
     with suppress(LookupError, ValueError):
         price = response.usage.cost or response.cost().total_price
         return Usage(requests=1, tokens=tokens, micro_usd=round(price * 1_000_000))
+    return Usage(requests=1, tokens=tokens, unpriced_tokens=tokens)
+
+
+def estimated_usage(characters: int) -> Usage:
+    tokens = characters // CHARACTERS_A_TOKEN
     return Usage(requests=1, tokens=tokens, unpriced_tokens=tokens)
 
 

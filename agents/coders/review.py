@@ -4,7 +4,7 @@ from pydantic_ai.messages import ModelRequest
 
 from agents.coders.model import CHARACTERS_A_TOKEN, connect, usage_of
 from agents.coders.prompts import clip, render
-from agents.jobs.channel import Channel
+from agents.jobs.channel import Channel, OverBudget
 from agents.proof.results import Proof
 from config.model import ModelSettings
 
@@ -14,6 +14,8 @@ _LONGEST_REVIEW = 12_000
 async def review(
     settings: ModelSettings, title: str, description: str, diff: str, proof: Proof, channel: Channel
 ) -> str:
+    if not await channel.may_spend():
+        raise OverBudget
     channel.progress("reading the diff")
     async with connect(settings) as connection:
         room = connection.context * CHARACTERS_A_TOKEN * 3 // 4

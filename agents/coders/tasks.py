@@ -7,7 +7,7 @@ from agents.search.hits import Hit
 from config.value import Value
 
 Difficulty = Literal["small", "medium", "large", "architectural"]
-Stop = Literal["", "steps", "time", "tokens", "repeating"]
+Stop = Literal["", "steps", "time", "tokens", "repeating", "budget"]
 
 LONGEST_CLAIM = 4000
 MOST_LISTED = 10
@@ -38,8 +38,17 @@ class Brief(Value):
     reproduce: str = ""
 
 
+class Partial(Value):
+    """A candidate that passes some of the tests that matter."""
+
+    commit: str
+    passes: tuple[str, ...] = ()
+    fails: tuple[str, ...] = ()
+
+
 class Assignment(Value):
-    """`start` is `base`, or the attempt to go on from. `failure` is what was sent back about it."""
+    """`start` is `base`, or the attempt to go on from. `failure` is what was sent back about it.
+    `partials`, the best first, are to be combined. Each `variant` above 0 is given another approach."""
 
     request: Request
     base: str
@@ -48,6 +57,8 @@ class Assignment(Value):
     brief: Brief | None = None
     failure: str = ""
     runbooks: tuple[str, ...] = ()
+    partials: tuple[Partial, ...] = ()
+    variant: int = 0
 
 
 class Attempt(Value):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from config.problem import Problem
 from config.value import Value
 
 Progress = Callable[[str], None]
@@ -29,9 +30,19 @@ class Remark(Value):
     text: str
 
 
+class OverBudget(Problem):
+    """A role was refused a model request, and has nothing to show without it."""
+
+    def __init__(self, message: str = "The budget is spent, or spending is paused. See `!cost`.") -> None:
+        super().__init__(message)
+
+
 class Channel(Protocol):
     def progress(self, doing: str) -> None:
         """A few words for the live card."""
+
+    async def may_spend(self) -> bool:
+        """Asked before each model request, when `spent` has been told of the job's earlier ones."""
 
     def spent(self, usage: Usage) -> None:
         """Called after each model request, with that request's usage."""

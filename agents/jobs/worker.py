@@ -31,6 +31,9 @@ class _Channel:
     def progress(self, doing: str) -> None:
         self.send(progress=doing)
 
+    async def may_spend(self) -> bool:
+        return True
+
     def spent(self, usage: Usage) -> None:
         self.send(spent=usage)
 

@@ -35,6 +35,9 @@ ATTEMPTS = 3
 class Unheard:
     def progress(self, doing): ...
 
+    async def may_spend(self):
+        return True
+
     def spent(self, usage): ...
 
     def remarks(self):

@@ -7,7 +7,8 @@
 
 A reply is text, a `Call`, a list of calls, a `Refusal`, or a function from the `Asked` to one of those.
 A function runs in the server's thread, so it may block. A role with no reply left gives its default.
-It speaks OpenAI's chat, responses and embeddings APIs, and Anthropic's messages API.
+It speaks OpenAI's chat, responses and embeddings APIs, Anthropic's messages API and Google's Gemini API,
+streamed or not. The role `answer` answers people's questions, and `agent` is the fixer in an ACP agent.
 """
 
 import json
@@ -91,6 +92,8 @@ DEFAULTS = {
     "fixer": finish("Change nothing", "I found nothing more to change."),
     "verifier": acceptance_tests({}),
     "reviewer": "The change does what it says.",
+    "answer": "The record doesn't say.",
+    "agent": "Subject: Fix the fault\n\nThe fault is fixed.",
     "": "ok",
 }
 
@@ -106,7 +109,7 @@ class Asked:
 
     @property
     def messages(self):
-        return self.body.get("messages") or self.body["input"]
+        return self.body.get("messages") or self.body.get("contents") or self.body["input"]
 
     @property
     def text(self):
@@ -119,7 +122,7 @@ class Asked:
         own = [
             index
             for index, message in enumerate(self.messages)
-            if message.get("role") == "assistant" or message.get("type") == "function_call"
+            if message.get("role") in ("assistant", "model") or message.get("type") == "function_call"
         ]
         return "\n".join(_texts(self.messages[max(own, default=-1) + 1 :]))
 
@@ -129,8 +132,10 @@ class Asked:
 
     @property
     def role(self):
-        named = re.match(r"You are the (\w+)", self.text)
-        return named[1] if named else ""
+        if "To finish, end your turn with a message" in self.text:
+            return "agent"
+        named = re.match(r"You (?:are the )?(\w+)", self.text)
+        return named[1] if named and named[1] in DEFAULTS else ""
 
 
 def _texts(value):
@@ -140,7 +145,8 @@ def _texts(value):
         for inner in value:
             yield from _texts(inner)
     elif isinstance(value, dict):
-        yield from _texts([value.get(key) for key in ("content", "text", "output")])
+        keys = ("content", "text", "output", "parts", "functionResponse", "response")
+        yield from _texts([value.get(key) for key in keys])
 
 
 class ScriptedModel:
@@ -180,7 +186,9 @@ class ScriptedModel:
 
     def reply_to(self, asked):
         self.requests.append(asked)
-        given = asked.headers.get("x-api-key") or asked.headers.get("authorization", "")
+        given = next(
+            filter(None, map(asked.headers.get, ("x-api-key", "x-goog-api-key", "authorization"))), ""
+        )
         if self.key and given.removeprefix("Bearer ") != self.key:
             return Refusal(401, f"Incorrect API key provided: {given}", "invalid_api_key")
         script = self._scripts[asked.role]
@@ -197,7 +205,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
         asked = Asked(self.path.partition("?")[0], headers, body, at)
-        speak = _APIS.get(asked.path)
+        speak = _APIS.get(re.sub("/models/[^:]+", "", asked.path))
         reply = self.server.model.reply_to(asked) if speak else Refusal(404, "No such path.")
         if isinstance(reply, Refusal):
             error = {"message": reply.message, "code": reply.code, "type": reply.code or "error"}
@@ -206,7 +214,7 @@ class _Handler(BaseHTTPRequestHandler):
         calls = [calls] if isinstance(calls, Call) else calls
         answer = speak(body, text, [Call(each.tool, each.arguments) for each in calls])
         if not self.server.model.reports_usage:
-            del answer["usage"]
+            answer = _without_usage(answer)
         return self._send(200, answer, {})
 
     def _send(self, status, answer, headers):
@@ -214,7 +222,7 @@ class _Handler(BaseHTTPRequestHandler):
             kind, data = "application/json", json.dumps(answer)
         else:
             kind = "text/event-stream"
-            data = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in answer)
+            data = "".join(map(_event, answer))
         self.send_response(status)
         for name, value in {"content-type": kind, "content-length": len(data), **headers}.items():
             self.send_header(name, str(value))
@@ -229,6 +237,17 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _event(event):
+    named = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{named}data: {event if isinstance(event, str) else json.dumps(event)}\n\n"
+
+
+def _without_usage(value):
+    if isinstance(value, dict):
+        return {key: _without_usage(inner) for key, inner in value.items() if not key.startswith("usage")}
+    return list(map(_without_usage, value)) if isinstance(value, list) else value
+
+
 def _chat(body, text, calls):
     message = {"role": "assistant", "content": text or None}
     if calls:
@@ -237,31 +256,49 @@ def _chat(body, text, calls):
             for each in calls
         ]
     usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
-    return {
-        "id": "chat",
-        "object": "chat.completion",
-        "created": int(time.time()),
-        "model": body["model"],
-        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}],
-        "usage": {**usage, "total_tokens": TOKENS_IN + TOKENS_OUT},
-    }
+    usage["total_tokens"] = TOKENS_IN + TOKENS_OUT
+    head = {"id": "chat", "object": "chat.completion", "created": int(time.time()), "model": body["model"]}
+    ending = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
+    if not body.get("stream"):
+        return {**head, "choices": [{**ending, "message": message}], "usage": usage}
+    for index, each in enumerate(message.get("tool_calls", ())):
+        each["index"] = index
+    chunks = [{"choices": [{"index": 0, "delta": message}]}, {"choices": [{**ending, "delta": {}}]}]
+    if body.get("stream_options", {}).get("include_usage"):
+        chunks.append({"choices": [], "usage": usage})
+    return [*({**head, "object": "chat.completion.chunk", **chunk} for chunk in chunks), "[DONE]"]
 
 
 def _responses(body, text, calls):
     said = {"type": "message", "id": "msg", "role": "assistant", "status": "completed"}
     output = [
-        {"type": "function_call", "call_id": each.id, "name": each.tool, "arguments": each.json}
+        {"type": "function_call", "id": f"fc_{each.id}", "call_id": each.id, "status": "completed"}
+        | {"name": each.tool, "arguments": each.json}
         for each in calls
     ]
-    return {
+    response = {
         "id": "resp",
         "object": "response",
         "created_at": int(time.time()),
         "model": body["model"],
         "status": "completed",
         "output": output or [{**said, "content": [{"type": "output_text", "text": text, "annotations": []}]}],
-        "usage": {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT},
+        "usage": {
+            "input_tokens": TOKENS_IN,
+            "output_tokens": TOKENS_OUT,
+            "total_tokens": TOKENS_IN + TOKENS_OUT,
+        },
     }
+    if not body.get("stream"):
+        return response
+    events = [{"type": "response.created", "response": {**response, "output": [], "usage": None}}]
+    for index, item in enumerate(response["output"]):
+        at = {"output_index": index, "item_id": item["id"], "content_index": 0}
+        events.append({"type": "response.output_item.added", **at, "item": {**item, "content": []}})
+        if not calls:
+            events.append({"type": "response.output_text.delta", **at, "delta": text})
+        events.append({"type": "response.output_item.done", **at, "item": item})
+    return [*events, {"type": "response.completed", "response": response}]
 
 
 def _messages(body, text, calls):
@@ -274,7 +311,8 @@ def _messages(body, text, calls):
     message = {"id": "msg", "type": "message", "role": "assistant", "model": body["model"], "usage": usage}
     if not body.get("stream"):
         return {**message, **ending, "content": blocks}
-    events = [{"type": "message_start", "message": {**message, "content": []}}]
+    begun = {**message, "content": [], "usage": {**usage, "output_tokens": 1}}
+    events = [{"type": "message_start", "message": begun}]
     for index, block in enumerate(blocks):
         if calls:
             start = {**block, "input": {}}
@@ -286,7 +324,15 @@ def _messages(body, text, calls):
             {"type": "content_block_delta", "index": index, "delta": delta},
             {"type": "content_block_stop", "index": index},
         ]
-    return [*events, {"type": "message_delta", "delta": ending, "usage": usage}, {"type": "message_stop"}]
+    counted = {"type": "message_delta", "delta": ending, "usage": {"output_tokens": TOKENS_OUT}}
+    return [*events, counted, {"type": "message_stop"}]
+
+
+def _gemini(_, text, calls):
+    parts = [{"functionCall": {"name": each.tool, "args": each.arguments}} for each in calls]
+    candidate = {"content": {"role": "model", "parts": parts or [{"text": text}]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
+    return {"candidates": [candidate], "usageMetadata": usage}
 
 
 def _embeddings(body, *_):
@@ -305,5 +351,7 @@ _APIS = {
     "/v1/chat/completions": _chat,
     "/v1/responses": _responses,
     "/v1/messages": _messages,
+    "/v1beta:generateContent": _gemini,
+    "/v1beta:streamGenerateContent": lambda *reply: [_gemini(*reply)],
     "/v1/embeddings": _embeddings,
 }

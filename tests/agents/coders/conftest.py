@@ -29,6 +29,10 @@ class RecordedChannel:
     doing: list = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     waiting: list = field(default_factory=list)
+    requests_allowed: int = 1000
+
+    async def may_spend(self):
+        return self.usage.requests < self.requests_allowed
 
     def progress(self, doing):
         self.doing.append(doing)

@@ -1,10 +1,14 @@
+import pytest
+
 from agents.coders.acceptance import write_acceptance_tests
+from agents.coders.answer import answer
 from agents.coders.investigate import investigate
 from agents.coders.review import review
 from agents.coders.tasks import Brief, Triage
 from agents.coders.triage import triage
-from agents.jobs.channel import Remark
+from agents.jobs.channel import OverBudget, Remark
 from agents.proof.results import Proof, Verdict
+from config.problem import Problem
 from tests.support.model import acceptance_tests, call, edit, located, run, triaged, write
 
 PROOF = Proof(
@@ -78,3 +82,39 @@ async def test_a_review_of_part_of_a_diff_says_so(model, channel):
     prose = await review(model.settings(context=1000), "Big", "", "+line\n" * 5000, PROOF, channel)
     assert prose.endswith("the review covers 10% of it.")
     assert len(model.requests[0].text) < 6000
+
+
+async def test_a_question_is_answered_from_the_code_and_the_record_without_set_up(model, team, channel):
+    def ask(**limits):
+        question, recipe = Remark(person="ada", text="Why here?"), team.recipe.but(setup="exit 1")
+        arguments = ("locator", question, "Verdict: proven", team.workspace, recipe, team.base, channel)
+        return answer(model.settings(**limits), *arguments)
+
+    model.script(
+        "answer", call("grep", pattern="a - b"), " The sign, at calc.py:2. ", call("finish", answer="Yes.")
+    )
+    assert [await ask(), await ask()] == ["The sign, at calc.py:2.", "Yes."]
+    first, second, _ = model.requests
+    assert first.tools == ["search", "grep", "read", "finish"]
+    assert (
+        "```\nVerdict: proven\n```\n\n# The question for the locator\nada asks:\n```\nWhy here?" in first.text
+    )
+    assert "calc.py" in second.news
+    model.script("answer", run("touch ran"))
+    with pytest.raises(Problem, match="no answer"):
+        await ask(steps=1)
+
+
+async def test_no_role_asks_a_model_once_the_budget_is_spent(model, team, channel):
+    channel.requests_allowed = 0
+    settings, place = model.settings(), (team.workspace, team.recipe, team.base, channel)
+    for turn in (
+        lambda: triage(settings, team.request, team.workspace, team.base, channel),
+        lambda: investigate(settings, team.request, (), (), *place),
+        lambda: write_acceptance_tests(settings, team.request, *place),
+        lambda: review(settings, "Tidy", "", "-check()", PROOF, channel),
+        lambda: answer(settings, "lead", Remark(person="ada", text="Why?"), "", *place),
+    ):
+        with pytest.raises(OverBudget):
+            await turn()
+    assert model.requests == []
