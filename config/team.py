@@ -22,7 +22,7 @@ class TeamSettings(Build):
     approvals: int = Field(1, ge=1, le=20, description="How many people must approve a request.")
     self_approval: bool = Field(True, description="Whether the approval of the person who asked counts.")
     approve_with: Literal["reaction", "reply"] = Field(
-        "reaction", description="`reply` accepts only an encrypted message, which a homeserver can't forge."
+        "reaction", description="`reply` accepts only a message encrypted by one of the person's devices."
     )
     expiry: Seconds = Field(3 * 86400, description="How long a request for approval stays open.")
 

@@ -69,7 +69,7 @@ class _Listener:
         poll_at = 0
         with self._db.watch(f"inbox:{_origin(self._team)}") as watch:
             while True:
-                outpost = await self._db.read(self._outpost)
+                outpost = await self._outpost()
                 polling = now() >= poll_at
                 if polling:
                     await self._attempt("poll", partial(self._poll, outpost))
@@ -81,8 +81,8 @@ class _Listener:
                     watch.set()
                 await watch.changed(poll_at)
 
-    def _outpost(self, tx: Tx) -> Outpost:
-        team, feed = teams.get(tx, self._team), feeds.get(tx, self._team)
+    async def _outpost(self) -> Outpost:
+        team, feed = await self._db.read(lambda tx: (teams.get(tx, self._team), feeds.get(tx, self._team)))
         return Outpost(self._crew, team, feed, api_for(self._crew.settings.github, team.source))
 
     async def _poll(self, outpost: Outpost) -> None:

@@ -30,7 +30,7 @@ class WorkflowChanges(Job):
         differing = []
         for other in filter(None, (fork, tip)):
             listed = await repository.run(
-                "diff-tree", "-rz", "--name-only", other, self.commit, "--", *_WORKFLOWS
+                "diff-tree", "-r", "-z", "--name-only", other, self.commit, "--", *_WORKFLOWS
             )
             differing.append({*listed.text.split("\0")} - {""})
         return tuple(sorted(set.intersection(*differing)))

@@ -133,7 +133,7 @@ class Project:
 
     @_alone
     def open_pull(self, title, files, by="mo", fork=False, draft=False):
-        branch = f"{by}/change-{len(self.items) + 1}"
+        branch = f"change-{len(self.items) + 1}"
         ref = f"refs/forks/{branch}" if fork else f"refs/heads/{branch}"
         head = self._commit(self.tips["main"], files, title, ref)
         self.pushed()
