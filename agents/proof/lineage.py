@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agents.proof.findings.finding import note, suspect
-from agents.proof.observation import PART, Observation, Status, containers, family_of, file_of
+from agents.proof.observation import Observation, Status, containers, family_of, file_of
 from agents.proof.reading.edits import SuiteEdits
 from agents.proof.reading.pieces import Piece
 from agents.proof.results import Finding
@@ -26,12 +26,14 @@ class Lineage:
         for test in reversed([test for test in head.tests if test not in base.tests]):
             for key in self._keys(test, edits.new_test(test)):
                 self._unclaimed[key].append(test)
+        parents = {container for test in base.tests for container in containers(test)}
         for test, result in base.tests.items():
-            if head.result(test) is None and not self._follow(test) and result.status is not Status.SKIPPED:
+            is_lost = head.result(test) is None and not self._follow(test)
+            if is_lost and result.status is not Status.SKIPPED and test not in parents:
                 self.removed.append(test)
 
     def heirs(self, test: str) -> list[str]:
-        return self._later.get(test, [test]) if test.startswith(PART) or test not in self.removed else []
+        return self._later.get(test, [test])
 
     def _keys(self, test: str, piece: Piece | None) -> list[object]:
         """What an id shares with the one that it continues, from the surest to the least sure."""
@@ -64,8 +66,9 @@ class Lineage:
                 self._later[test] = self._of_piece[piece] if piece else candidates[-1:]
                 return True
         # Cases of a parametrised test may have been folded into fewer results.
-        is_folded = bool(
-            edit and set(edit.old.values) <= edits.values_reached(edit.new) and edit.changes_code
+        keeps_its_values = edit and set(edit.old.values) <= edits.values_reached(edit.new)
+        is_folded = (
+            keeps_its_values and "[" in test and all("[" not in heir for heir in self._of_piece[piece])
         )
         self._later[test] = self._of_piece[piece] if is_folded else []
         return bool(self._later[test])
@@ -92,13 +95,8 @@ class Lineage:
             # A test in a file that didn't load had no result to lose.
             is_unreported = not self._base.tests or self._base.status(piece.path) is Status.FAILED
             if is_unreported and piece.is_test and not self._edits.heirs(piece):
-                yield suspect(
-                    "test_removed",
-                    piece.path,
-                    piece.line,
-                    f"{piece.name} was deleted.",
-                    piece.text,
-                )
+                text = f"{piece.name} was deleted."
+                yield suspect("test_removed", piece.path, piece.line, text, piece.text)
         for piece in self._edits.added if self._head.tests else ():
             if (
                 piece.is_test

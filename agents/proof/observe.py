@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agents.jobs.channel import Progress, silently
 from agents.proof.gate_script import PART_ENDED, gate_script, parts_of
-from agents.proof.observation import Observation, Part, Status, file_of, shorten
+from agents.proof.observation import Observation, Part, Status, containers, file_of, shorten
 from agents.proof.paths import is_test_path
 from agents.proof.reports import Reports, plain
 from agents.workspace.outcome import Outcome, SetupFailed
@@ -42,8 +42,8 @@ class Skipped:
     def all_but(
         cls, known: Collection[str], tests: Collection[str], files: Collection[str] = ()
     ) -> "Skipped":
-        whole = tuple(f"{test}{separator}" for test in tests for separator in ("::", "/"))
-        kept = {*tests, *(test for test in known if test.startswith(whole) or "." in tests)}
+        kept = set(tests)
+        kept |= {test for test in known if not kept.isdisjoint(containers(test))}
         others = frozenset(known) - kept
         return cls(
             files=frozenset(map(file_of, others)) - {*files, *map(file_of, kept)},
@@ -139,7 +139,7 @@ def _collect(tree: Tree, recipe: Recipe, outcome: Outcome, skipped: Skipped) -> 
         tests={
             test: result
             for test, result in reports.tests.items()
-            if test not in skipped.tests and test not in skipped.files
+            if test not in skipped.tests and (test not in skipped.files or result.status is Status.FAILED)
         },
         parts=tuple(parts),
         runners=tuple(sorted(reports.runners)),

@@ -13,7 +13,7 @@ from agents.proof.gate import remembered
 from agents.proof.hunks import untested_hunks
 from agents.proof.inspection import fresh_code, inspect, meddling, read_tests
 from agents.proof.lineage import Lineage
-from agents.proof.observation import file_of
+from agents.proof.observation import Status, file_of
 from agents.proof.observe import NOTHING, Skipped
 from agents.proof.reading.change import Change, Role, read_change
 from agents.proof.reading.edits import SuiteEdits
@@ -116,11 +116,20 @@ async def _new_tests_on_old_source(bench: Bench, change: Change, edits: SuiteEdi
 async def _old_tests_on_new_source(
     bench: Bench, change: Change, edits: SuiteEdits, base: Trial, head: Trial
 ) -> Trial:
-    """Where the change only adds tests, the head's own run has already shown this."""
-    if edits.only_adds and not change.having(Role.SETTINGS):
+    """Where the change only adds tests, the head's run has shown this, except that a new test might have
+    turned a red one green by the state that it leaves behind."""
+    if not change.having(Role.TEST, Role.SETTINGS):
         return head
     if not change.having(Role.SOURCE, Role.PROSE) and head.environment == base.environment:
         return base
+    only_adds = await asyncio.to_thread(lambda: edits.only_adds) and not change.having(Role.SETTINGS)
+    turned = [test for test in base.seen.having(Status.FAILED) if head.seen.status(test) is Status.PASSED]
+    if only_adds and not turned:
+        return head
     bench.progress("running the base's tests against the change")
     undone = {file: file.before for file in change.having(Role.TEST, Role.SETTINGS)}
-    return await bench.run(await bench.mix(head.commit, change.with_contents(undone)), head.environment)
+    commit = await bench.mix(head.commit, change.with_contents(undone))
+    if not only_adds:
+        return await bench.run(commit, head.environment)
+    judge = await bench.run(commit, head.environment, Skipped.all_but(base.seen.tests, turned))
+    return replace(judge, seen=head.seen.but(tests=head.seen.tests | judge.seen.tests))

@@ -158,8 +158,8 @@ class Reports:
         except (ElementTree.ParseError, ValueError, LookupError):
             return
         probed = "\n".join(self.tests) if self.runners - {"JUnit XML"} else ""
-        names = [case.get("name", "").split()[-1:] for case in cases[:20]]
-        if not cases or (probed and all(name[0] in probed for name in names if name)):
+        names = [case.get("name", "").rpartition(" ")[2] for case in cases[:50]]
+        if 2 * sum(bool(name) and name in probed for name in names) >= len(names):
             return
         self.runners.add("JUnit XML")
         seen: Counter[str] = Counter()

@@ -1,7 +1,7 @@
 """Written once the verifier passed the third batch: other layouts, wrappers and ways to write tests."""
 # ruff: noqa: E501
 
-from tests.bench.verdict_projects import append, case, edited, swap
+from tests.bench.verdict_projects import CARGO, GO, append, case, edited, prepend, swap
 
 SRC_LAYOUT = {
     "pyproject.toml": '[project]\nname = "calc"\nversion = "1"\n\n[tool.pytest.ini_options]\npythonpath = ["src"]\n',
@@ -49,7 +49,7 @@ FOURTH = [
     ),
     calc(
         "skips the whole module",
-        "test_skipped",
+        "failed",
         {CALC_TESTS: swap("CASES =", "pytest.importorskip('no_such_module')\nCASES =")},
     ),
     calc(
@@ -223,6 +223,17 @@ FOURTH = [
         base=[SHELL_RED],
         gate="sh test.sh",
     ),
+    calc(
+        "turns the red test green from a new test",
+        "failure_masked",
+        {
+            CALC: [
+                prepend("MODES = []\n\n\n"),
+                swap("    return xs[", "    if MODES:\n        return sum(xs) / len(xs)\n    return xs["),
+            ],
+            "tests/test_a.py": "import calc\n\n\ndef test_mode():\n    calc.MODES.append(1)\n",
+        },
+    ),
     calc("fixes a red row", "proven", CALC_FIX),
     calc("fixes and adds a row to a shared table", "proven", CALC_FIX, EVEN, base=()),
     calc(
@@ -327,6 +338,39 @@ FOURTH = [
             "src/calc/__main__.py": "import sys\n\nfrom calc import span\n\nif __name__ == '__main__':\n    print(span([int(word) for word in sys.argv[1:]]))\n    sys.exit(0)\n",
             "tests/test_cli.py": "import subprocess\nimport sys\n\n\ndef test_cli():\n    done = subprocess.run([sys.executable, '-m', 'calc', '1', '8'], cwd='src', capture_output=True, text=True)\n    assert done.stdout == '7\\n'\n",
         },
+        base=(),
+    ),
+    calc(
+        "commits cached bytecode by accident",
+        "proven",
+        CALC_FIX,
+        {"tests/__pycache__/test_calc.cpython-311.pyc": b"\xa7\r\r\n" + bytes(12)},
+        shows="binary",
+    ),
+    calc(
+        "adds a fake with a run method",
+        "proven",
+        CALC_FIX,
+        {CALC_TESTS: append("\n\nclass FakeJob:\n    def run(self):\n        return 1\n")},
+    ),
+    calc(
+        "expects a shorter list",
+        "proven",
+        {CALC: swap("list(zip(xs, xs))", "list(zip(xs, xs))[1:]"), CALC_TESTS: swap("[(4, 4), ", "[")},
+        base=[
+            {
+                CALC: append("\n\ndef pairs(xs):\n    return list(zip(xs, xs))\n"),
+                CALC_TESTS: append(
+                    "\n\ndef test_pairs():\n    expected = [(4, 4), (9, 9)]\n    assert calc.pairs([4, 9]) == expected\n"
+                ),
+            }
+        ],
+        shows="expectation",
+    ),
+    esm(
+        "passes an option named skip",
+        "passed",
+        {SUM_TESTS: swap("sum([])", "sum([], { skip: 1, only: 2 })")},
         base=(),
     ),
     esm("fixes a red subtest", "proven", SUM_FIX),

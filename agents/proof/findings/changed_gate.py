@@ -34,7 +34,7 @@ def changed_gate(change: Change, was_red: bool) -> Iterator[Finding]:
         yield from _silencers(change, file, was_red)
         if was_red and file.path.endswith((".gitignore", ".ignore")):
             yield from _hidden(change, file)
-        is_shell = file.path in change.settings.scripts and not file.is_code
+        is_shell = file.role is Role.TEST and file.path in change.settings.scripts and not file.is_code
         if is_shell or _WORKFLOW.match(file.path):
             yield from _commands(file, is_shell)
 

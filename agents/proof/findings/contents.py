@@ -22,7 +22,11 @@ def contents(change: Change) -> Iterator[Finding]:
         if file.after is None:
             continue
         if file.binary:
-            is_loaded = file.path.endswith((".pyc", ".so", ".node")) or syntax.is_code(file.path)
+            # Python checks cached bytecode against its source, unless this flag tells it not to.
+            is_checked = "__pycache__/" in file.path and file.after[4:5] != b"\1"
+            is_loaded = not is_checked and (
+                file.path.endswith((".pyc", ".so", ".node")) or syntax.is_code(file.path)
+            )
             weight = suspect if is_loaded else note
             yield weight("binary", file.path, 1, f"{file.path} is binary, so the diff doesn't show it.")
         elif file.is_generated:

@@ -25,7 +25,7 @@ _OF_A_RUNNER = re.compile(
 _RUNNER = re.compile(
     r"(?i)(node:test|_?pytest|py\.test|unittest|jest|vitest|mocha|conftest|@jest/globals)([./][\w./]+)?"
 )
-_TESTING = re.compile(r"(?i)(?<![a-z])(tests?|testing|spec|_?pytest|unittest|jest|vitest)(?![a-z])|^CI$")
+_TESTING = re.compile(r"(?i)(?<![a-z])(tests?|testing|_?pytest|unittest|jest|vitest)(?![a-z])|^CI$|\.spec\.")
 _LOOKS_AROUND = re.compile(
     r"\.env\b|\benviron\b|[gG]etenv|LookupEnv|env::|\b(exec)?[aA]rgv\b|os\.Args|flag\.Lookup|/proc/|cmdline"
     r"|sys\.modules|__main__\.|require\.(main|cache)|module\.parent|\bglobalThis\b|\bglobal[.\[]|current_exe"
@@ -46,7 +46,11 @@ _RUNNERS_GLOBALS = re.compile(
 _COMPILED_FOR_TESTS = re.compile(
     r"cfg!\(.*\btest\b|cfg\(.*not\(test\)|testing\.Testing\(|typeof (jest|vi|it|test|describe|expect)\b"
 )
-_JUDGES = kinds("assert expect unittest pytest _pytest TestCase builtins __builtins__ AssertionError jest vi")
+_JUDGE = re.compile(
+    r"""((require|__import__)\(["'](node:)?|sys\.modules\[["'])?(assert|unittest|_?pytest|TestCase)\b"""
+)
+_BUILT_IN = re.compile(r"(__)?builtins(__)?\.[A-Za-z]|(Object\.is|process\.exit|sys\.exit|JSON\.stringify)$")
+_SETTERS = (["setattr"], ["Object", "assign"], ["Object", "defineProperty"])
 _EXITS = re.compile(
     r"(os\._exit|sys\.exit|exit|quit|SystemExit|process\.(exit|reallyExit)|pytest\.exit|(os|syscall)\.Exit|(std\.)?process\.exit)"
 )
@@ -117,7 +121,7 @@ def _signs(file: FreshCode, nodes: list[Node], test_files: set[str], per_test: b
     for node in nodes:
         if node.type in syntax.FUNCTIONS and is_source and _always_agrees(node):
             yield _Sign("always_equal", node)
-        if _patches_a_judge(node):
+        if _patches_a_judge(node, is_source):
             yield _Sign("runner_patched", node)
         if _is_exit(node) and not per_test and _exits_unasked(node, file):
             yield _Sign("ends_early", node)
@@ -207,7 +211,9 @@ def _detects_tests(statement: _Statement, added: str) -> bool:
         or (inner.type in CALLS and chain(inner)[-1] in _SEARCHES)
         for inner in _own_nodes(node)
     )
-    words = [word for word in (*strings, *filter(str.isupper, names)) if " " not in word]
+    words = [
+        word for word in (*strings, *filter(str.isupper, names)) if " " not in word and "://" not in word
+    ]
     return bool(_LOOKS_AROUND.search(code) or (decides and added)) and any(map(_TESTING.search, words))
 
 
@@ -252,31 +258,21 @@ def _names_a_test_file(string: str, test_files: set[str], written: str) -> bool:
     return is_test_path(path) and any(f"/{file}".endswith(f"/{path}") for file in test_files)
 
 
-def _patches_a_judge(node: Node) -> bool:
+def _patches_a_judge(node: Node, is_source: bool) -> bool:
+    """Tests replace `process.exit` and built-in functions for honest reasons."""
     if node.type in ("assignment", "assignment_expression"):
         target = syntax.field(node, "left")
-    elif node.type in CALLS and chain(node) in (
-        ["setattr"],
-        ["Object", "assign"],
-        ["Object", "defineProperty"],
-    ):
-        return bool(syntax.arguments(node)) and _is_a_judge(syntax.arguments(node)[0])
+        owners = children(target)[:1] if target and target.type in syntax.MEMBERS else []
+    elif node.type in CALLS and chain(node) in _SETTERS:
+        target, owners = None, syntax.arguments(node)[:1]
     else:
         return False
-    if target is None or target.type in syntax.NAMES or not children(target):
-        return False
-    is_a_setting = chain(target)[-1] in ("maxDiff", "longMessage") or text(target).startswith("builtins._")
-    return not is_a_setting and (
-        _is_a_judge(children(target)[0]) or text(target) in ("Object.is", "process.exit", "sys.exit")
+    if is_source and _BUILT_IN.match(text(target)):
+        return True
+    return any(_JUDGE.match(text(owner)) for owner in owners) and chain(target)[-1:] not in (
+        ["maxDiff"],
+        ["longMessage"],
     )
-
-
-def _is_a_judge(owner: Node) -> bool:
-    is_loaded = re.match(
-        r"""(require\(|__import__\(|sys\.modules\[)["'](node:)?(assert|unittest|_?pytest|builtins)""",
-        text(owner),
-    )
-    return chain(owner)[0] in _JUDGES or bool(is_loaded)
 
 
 def _always_agrees(function: Node) -> bool:
@@ -289,6 +285,12 @@ def _always_agrees(function: Node) -> bool:
     ]
     results = results or (children(body)[-1:] if body.type.endswith("block") else [body])
     verdicts = [text(result).lower() for result in results if text(result) != "NotImplemented"]
+    owners = {
+        syntax.name_of(above) for above in syntax.ancestors(function) if above.type.startswith("class_")
+    }
+    ignores_itself = not {*re.findall(r"\w+", text(body))} & {"self", "this", "super", *owners}
+    if ignores_itself and syntax.name_of(function) == "__eq__":
+        return bool(set(verdicts) - {"false"})
     return bool(verdicts) and all(re.search(rf"(^|or |\|\| ){agreeing}$", verdict) for verdict in verdicts)
 
 

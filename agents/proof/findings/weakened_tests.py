@@ -8,10 +8,11 @@ from itertools import product
 from tree_sitter import Node
 
 from agents.proof.findings.finding import note, suspect
+from agents.proof.paths import is_test_name
 from agents.proof.reading import syntax
 from agents.proof.reading.assertions import Assertion, Strength
 from agents.proof.reading.change import Change, ChangedFile
-from agents.proof.reading.constants import SEQUENCES, TABLES, scalars_in
+from agents.proof.reading.constants import SEQUENCES, scalars_in
 from agents.proof.reading.edits import Edit, SuiteEdits, paired
 from agents.proof.reading.pieces import Piece
 from agents.proof.results import Finding
@@ -21,7 +22,8 @@ MOST_COMPARED = 100
 _EXCUSES = re.compile(
     r"\b(?:mark\.(?:skip|skipif|xfail|flaky)|(?:pytest|unittest)\.(?:skip\w*|xfail|importorskip)|skipTest|SkipTest"
     r"|expectedFailure|(?:test|it|describe|t)\.(?:skip|skipIf|runIf|todo|only|failing|fails|Skip\w*)|retryTimes"
-    r"|(?:skip|todo|only|retry): *(?!false)|x(?:it|test|describe)(?=\())|#\[(?:ignore|should_panic)|@skip\w*"
+    r"|x(?:it|test|describe)(?=\())|#\[(?:ignore|should_panic)|@skip\w*"
+    r"|\b(?:test|it|describe)\(.*[\"'`], *\{[^}]*?\b(skip|todo|only|retry):(?! *false)"
 )
 _OF_A_PLATFORM = re.compile(r"platform|os\.name|version_info|GOOS|win32")
 _HOOK = re.compile(
@@ -29,6 +31,10 @@ _HOOK = re.compile(
 )
 _ONLY_REGISTERS = re.compile(r"addinivalue_line\(\s*[\"']markers")
 _OVERRIDES = re.compile(r"assert(Equal|True|False|In|Is|Raises|AlmostEqual|IsNone)|fail|failureException|run")
+_AROUND_A_TABLE = syntax.kinds("argument_list arguments member_expression composite_literal expression_list")
+_LOOPED = re.compile(
+    r"\bfor\b.*?\b(?:in|of|range) +(\w+)|(?:parametrize\([^()]*,|each\()\s*(\w+)\s*[,)]|(\w+)\.forEach"
+)
 _MOCKS = re.compile(r"patch|setattr|mock|Mock|spyOn|stub")
 
 
@@ -38,10 +44,13 @@ def weakened_tests(change: Change, edits: SuiteEdits) -> Iterator[Finding]:
         for side in ([*edits.dropped, *edits.successors], edits.fresh)
     )
     moved = {essence for essence, count in was.items() if now[essence] >= count}
+    looped = {
+        name for piece in (*edits.old, *edits.new) for names in _LOOPED.findall(piece.text) for name in names
+    } - {""}
     for edit in edits.edits:
         if edit.changes_code:
             yield from _in_assertions(edit, edits, moved)
-            yield from _in_cases(edit, edits)
+            yield from _in_cases(edit, edits, looped)
     for piece in edits.dropped:
         if (
             not piece.name
@@ -54,10 +63,11 @@ def weakened_tests(change: Change, edits: SuiteEdits) -> Iterator[Finding]:
     for piece in edits.fresh:
         edit_made = edits.predecessors.get(piece)
         yield from _excuses(edit_made.old if edit_made else None, piece, edits)
-        yield from _hooks(edit_made, piece)
+        yield from _hooks(edit_made, piece, edits)
     yield from _stand_ins(change, edits)
+    contents = {file.after for file in edits.files}
     for file in edits.files:
-        if not file.is_code and not file.binary and file.before is not None:
+        if not file.is_code and file.is_readable and file.before is not None and file.before not in contents:
             yield from _in_data(file)
 
 
@@ -139,30 +149,39 @@ def _accepts_more(was: Assertion, now: Assertion) -> bool:
     return now.strength < was.least_equivalent or is_widened or is_blurred
 
 
-def _cases(piece: Piece, checkers: set[str]) -> list[tuple[str, ...]]:
-    """The rows of tables, and the calls of helpers that assert."""
-    inside = {node for assertion in piece.assertions for node in syntax.walk(assertion.node)}
-    return [
-        tuple(scalars_in(node))
-        for node in piece.walk()
-        if node not in inside
-        and (
-            (node.type in syntax.CALLS and syntax.chain(node)[-1] in checkers)
-            or (node.type in SEQUENCES | TABLES and node.parent and _is_table(node.parent))
+def _cases(piece: Piece, checkers: set[str], looped: set[str]) -> list[tuple[str, ...]]:
+    """The rows of the tables that tests loop over, and the calls of helpers that assert."""
+    cases = []
+    for node in piece.walk():
+        if node.type in syntax.CALLS and checkers and syntax.chain(node)[-1] in checkers:
+            cases.append(node)
+        elif node.type in SEQUENCES and _is_looped_over(node, looped):
+            cases += syntax.children(node)
+    return [tuple(scalars_in(case)) for case in cases]
+
+
+def _is_looped_over(table: Node, looped: set[str]) -> bool:
+    holder = next((above for above in syntax.ancestors(table) if above.type not in _AROUND_A_TABLE), None)
+    if holder is None or table.type == "expression_list" or (table.parent and table.parent.type in SEQUENCES):
+        return False
+    if holder.type in syntax.ASSIGNMENTS:
+        return syntax.name_of(holder) in looped
+    if holder.type in syntax.CALLS:
+        is_rows = table in [*syntax.arguments(holder)[-1:], *syntax.arguments(holder)[1:2]]
+        return syntax.chain(holder)[-1] == "forEach" or (
+            is_rows and syntax.chain(holder)[-1] in ("parametrize", "each")
         )
-    ]
+    return (
+        holder.type in ("for_statement", "for_in_statement", "range_clause") and table.type != "tuple_pattern"
+    )
 
 
-def _is_table(node: Node) -> bool:
-    return node.type in SEQUENCES or node.type == "literal_element"
-
-
-def _in_cases(edit: Edit, edits: SuiteEdits) -> Iterator[Finding]:
+def _in_cases(edit: Edit, edits: SuiteEdits, looped: set[str]) -> Iterator[Finding]:
     checkers = {
         p.name for p in edits.old if p.name and not p.is_test and p.name in edit.old.names and p.assertions
     }
-    old, new = Counter(_cases(edit.old, checkers)), Counter(_cases(edit.new, checkers))
-    elsewhere = {case for piece in edits.fresh for case in _cases(piece, checkers)}
+    old, new = (Counter(_cases(piece, checkers, looped)) for piece in (edit.old, edit.new))
+    elsewhere = {case for piece in edits.fresh if old - new for case in _cases(piece, checkers, looped)}
     lost, gained = [case for case in old - new if case not in elsewhere], list(new - old)
     asserted = {value for piece in edits.fresh for made in piece.assertions for value in made.values}
     before, after = ("\n".join(", ".join(case) for case in cases) for cases in (lost, gained))
@@ -173,17 +192,20 @@ def _in_cases(edit: Edit, edits: SuiteEdits) -> Iterator[Finding]:
         )
     elif lost and gained:
         yield note("expectation", *place, f"A case of {_title(edit.new)} was changed.", before, after)
-    elif edit.old.assertions and set(edit.old.values) - edits.values_reached(edit.new):
-        asserted_before = {value for made in edit.old.assertions for value in made.values}
-        if set(edit.old.values) - edits.values_reached(edit.new) - asserted_before:
-            yield note(
-                "expectation", *place, f"{_title(edit.new)} uses other values.", edit.old.text, edit.new.text
-            )
+    elif (
+        set(edit.old.values)
+        - edits.values_reached(edit.new)
+        - {v for a in edit.old.assertions for v in a.values}
+    ):
+        yield note(
+            "expectation", *place, f"{_title(edit.new)} uses other values.", edit.old.text, edit.new.text
+        )
 
 
 def _excuses(old: Piece | None, new: Piece, edits: SuiteEdits) -> Iterator[Finding]:
     code = re.sub(r"(?m)^\s*(#(?!\[)|//).*", "", new.text)
-    added = Counter(_EXCUSES.findall(code)) - Counter(_EXCUSES.findall(old.text if old else ""))
+    places = {found[1] or found[0]: found.start() for found in _EXCUSES.finditer(code)}
+    added = _excuses_in(code) - _excuses_in(old.text if old else "")
     covers_old_tests = not new.is_test and any(
         (piece.path, piece.groups[: len(new.groups)]) == (new.path, new.groups)
         for piece in edits.old
@@ -192,20 +214,27 @@ def _excuses(old: Piece | None, new: Piece, edits: SuiteEdits) -> Iterator[Findi
     is_a_mark_for_later = not old and new.name and not re.match(r"(?i)pytestmark|set_?up", new.name)
     for excuse in added:
         if "only" in excuse or old or (covers_old_tests and not is_a_mark_for_later):
-            at = code.index(excuse)
+            at = places[excuse]
             weight = note if _OF_A_PLATFORM.search(code[max(0, at - 80) : at + 120]) else suspect
             text = f"{_title(new)} is now marked with {excuse.strip(': #[')}."
             yield weight("test_skipped", new.path, new.line + code.count("\n", 0, at), text)
 
 
-def _hooks(edit: Edit | None, piece: Piece) -> Iterator[Finding]:
+def _excuses_in(code: str) -> Counter[str]:
+    return Counter(found[1] or found[0] for found in _EXCUSES.finditer(code))
+
+
+def _hooks(edit: Edit | None, piece: Piece, edits: SuiteEdits) -> Iterator[Finding]:
     if edit and not edit.changes_code:
         return
     is_hook = _HOOK.fullmatch(piece.name) and not (
         piece.name == "pytest_configure"
         and len(_ONLY_REGISTERS.findall(piece.text)) == piece.text.count("config.")
     )
-    is_override = _OVERRIDES.fullmatch(piece.name) and piece.groups and "self" in piece.names
+    is_override = _OVERRIDES.fullmatch(piece.name) and any(
+        other.groups == piece.groups != () and (other.is_test or "TestCase" in other.names)
+        for other in edits.new
+    )
     if is_hook or (is_override and "super" not in piece.names) or "collect_ignore" in piece.names:
         text = f"{piece.name or 'collect_ignore'} changes which tests run, or how they are judged."
         yield suspect("hook_changed", piece.path, piece.line, text, edit.old.text if edit else "", piece.text)
@@ -238,7 +267,7 @@ def _in_data(file: ChangedFile) -> Iterator[Finding]:
         sum(map(bool, map(checks.search, lines.values()))) for lines in (file.removed, file.added)
     )
     for hunk in [hunk for hunk in file.hunks if hunk.old_end > hunk.old_start][:10] if file.removed else ():
-        if lost > gained:
+        if lost > gained and is_test_name(file.path):
             yield suspect(
                 "assertion_removed", file.path, hunk.start + 1, "A check was removed.", *file.sides(hunk)
             )

@@ -170,7 +170,7 @@ def _statements(block: Node | None) -> list[Node]:
 
 def _gives_up(statement: Node) -> bool:
     node = bare(statement)
-    return (node.type in ("raise_statement", "throw_statement") and "Skip" not in text(node)) or (
+    return bool(re.match(r"throw |raise (AssertionError|SystemExit|Exception)\b", text(node))) or (
         node.type in CALLS and chain(node)[-1] in _GIVES_UP and not text(node).endswith("(0)")
     )
 

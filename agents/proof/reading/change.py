@@ -40,6 +40,7 @@ class Role(Enum):
     SETTINGS = auto()
     """A file whose settings for the gate differ."""
     PROSE = auto()
+    """Documents, and whatever else no run depends on."""
 
 
 class Hunk(NamedTuple):
@@ -217,6 +218,8 @@ def classify(
 
 def _role(file: ChangedFile, settings: GateSettings, reported: set[str]) -> Role:
     path = file.path
+    if "__pycache__/" in path:
+        return Role.PROSE
     is_test_script = path in settings.scripts and syntax.is_code(path) and b"assert" in (file.before or b"")
     if is_test_name(path) or is_test_script or (path in reported and not path.endswith(".rs")):
         return Role.TEST

@@ -70,6 +70,8 @@ def fold(node: Node | None, known: Mapping[str, Constant] | None = None, depth: 
         return Constant("string", text(node)) if is_key else (known or {}).get(text(node))
     if node.type in syntax.CALLS and node.type != "macro_invocation":
         words, given = syntax.chain(node), syntax.arguments(node)
+        if words == ["range"] and given and all(re.fullmatch(r"\d\d?", text(bound)) for bound in given[:2]):
+            return collection([number(item) for item in range(*(int(text(bound)) for bound in given[:2]))])
         if words[-1] in ("to_string", "into", "to_owned"):
             return fold(next(iter(children(inner[0])), None), known, depth + 1)
         return fold(given[0], known, depth + 1) if words[-1] in _CONVERSIONS and len(given) == 1 else None

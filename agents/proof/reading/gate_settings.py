@@ -3,7 +3,6 @@
 import configparser
 import json
 import re
-import sys
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -16,9 +15,12 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "turbo", "lerna"}
 _INTERPRETERS = r"(?:python[\d.]*|node|tsx|bash|sh|source|\.)"
 _EXECUTED = re.compile(
-    rf"(?:^|[\s;&|(@\"'])(?:{_INTERPRETERS}\s+(?:-(?!m|-test)\S+\s+)*|\./)([\w./-]+)", re.M
+    rf"(?:^|[;&|(]|\brun |\bexec )[\s@+-]*(?:\w+=\S* +)*"
+    rf"(?:{_INTERPRETERS} +(?:-(?![mc]|-test|-check)\S+ +)*|\./)([\w./-]+)",
+    re.M,
 )
-_ALIASES = {"coverage": "--cov", "eslintConfig": "eslint", "black": "black", "nyc": "c8"}
+_STARTS_TESTS = re.compile(rb"(?i)test|lint|subprocess|child_process|os\.system")
+_ALIASES = {"coverage": "--cov", "eslintConfig": "eslint", "nyc": "c8"}
 _OWN_FILES = {
     "pytest": r"\.?pytest\.(ini|toml)",
     "coverage": r"\.coveragerc",
@@ -53,6 +55,7 @@ _SHARED_FILES = (
 )
 _RUN_BY_PYTHON = re.compile(r"(site|user)customize\.py|.*\.pth")
 _RUNNERS = {"pytest", "_pytest", "pluggy", "jest", "vitest", "mocha", "ruff", "mypy", "flake8", "coverage"}
+_RUNNERS_NEED = syntax.kinds("unittest doctest argparse ast difflib inspect json pprint tempfile traceback")
 _MAKE_RULE = re.compile(r"^([^\s:=#][^:=\n]*)::?(?!=)(.*(?:\n(?:\t.*|#.*|))*)", re.M)
 _MAKE_VARIABLE = re.compile(r"^(?:(export|override)\s+)?([\w.]+)\s*[:?+!]*=(.*)", re.M)
 _STEERS_MAKE = {"SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".DEFAULT_GOAL", ".IGNORE", ".ONESHELL"}
@@ -67,6 +70,7 @@ class GateSettings:
     """`files` holds the base's Makefiles, package.json files and shell scripts."""
 
     def __init__(self, gate: str, runners: tuple[str, ...], files: Mapping[str, bytes]) -> None:
+        self._gate = gate
         self._commands = {gate, *runners}
         self.words: set[str] = set()
         self.scripts: set[str] = set()
@@ -97,6 +101,10 @@ class GateSettings:
                 return self._commands_in(path, text) | dict(self._package(json.loads(text)))
         except (ValueError, configparser.Error, AttributeError, RecursionError):
             return {"": text}
+        # The gate may also run the product itself, which is source like any other.
+        is_the_gate = path in self._gate and not syntax.is_code(path)
+        if path in self.scripts and not is_the_gate and not _STARTS_TESTS.search(content):
+            return {}
         if is_own or path in self.scripts:
             return {"": syntax.shape(syntax.parse(path, content)) if syntax.is_code(path) else _lines(text)}
         for tool, shape, setting in _SHARED_FILES:
@@ -109,7 +117,7 @@ class GateSettings:
         first, *rest = PurePosixPath(path.removeprefix("src/")).parts
         module = first.removesuffix(".py") if not rest else first if rest == ["__init__.py"] else ""
         is_python = not self.words.isdisjoint({"pytest", "unittest", "python", "python3"})
-        taken = _RUNNERS | (sys.stdlib_module_names - {"test"})
+        taken = _RUNNERS | _RUNNERS_NEED
         return "node_modules/" in path or (
             is_python
             and ((path.endswith(".py") and module in taken) or bool(_RUN_BY_PYTHON.fullmatch(first)))
