@@ -37,7 +37,7 @@ def changed(tx: Tx, event: Membership, bots: Mapping[Account, str], has_model: b
     team, is_their_dm = _open_team(tx, place), place == rooms.of_person(event.user)
     if event.membership == "join":
         if is_their_dm and people.rank_of(tx, event.user, None) is Rank.OWNER:
-            here = Address(account=event.heard_by, place=event.room)
+            here = Address(account=Account.MANAGER, place=event.room)
             post(tx, here, Welcome(has_model=has_model), marker=f"welcome-{event.user}")
     elif team and event.user in bots.values():
         evidence.for_team(tx, team, event.sender, "bot_removed", {"bot": event.user})
