@@ -22,8 +22,7 @@ _DEEPEST = 40
 _PARSE_SECONDS = 2
 # A function this long is a wrapper around a module, so the functions in it count by themselves.
 _WRAPPER_LINES = 300
-_PREAMBLE = re.compile(r"comment|decorator|attribute_item")
-_HOLDERS = re.compile(r"(export|expression)_statement|(lexical|type|const|var|template)_declaration")
+_PREAMBLE = re.compile(rb"[ \t]*(#|//|/?\*|@)")
 
 _Match = dict[str, list[Node]]
 
@@ -81,7 +80,10 @@ def _matches(grammar: Grammar, data: bytes) -> list[_Match]:
 
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(_DEEPEST)
-    return [captures for _, captures in cursor.matches(Parser(language).parse(read).root_node)]
+    root = Parser(language).parse(read).root_node
+    deadline += _PARSE_SECONDS
+    found = cursor.matches(root, progress_callback=lambda _: time.thread_time() > deadline)
+    return [captures for _, captures in found]
 
 
 def _divide(data: bytes, matches: list[_Match]) -> tuple[list[Passage], list[int], list[Passage]]:
@@ -103,7 +105,7 @@ def _divide(data: bytes, matches: list[_Match]) -> tuple[list[Passage], list[int
         line = match["name"][0].start_point[0] + 1
         passage = Passage(line, node.end_point[0] + 1, _name(data, match, outer), "function" in match)
         passages.append(passage)
-        starts.append(max(_start_with_preamble(node), starts[-1]))
+        starts.append(_start_with_preamble(data, node, starts[-1]))
         owners.append(passage)
         enclosing.append((node.end_byte, passage))
     close(len(data))
@@ -129,21 +131,14 @@ def _name(data: bytes, match: _Match, outer: Passage) -> str:
     return ".".join(filter(None, [owner, *written][-2:]))
 
 
-def _start_with_preamble(node: Node) -> int:
+def _start_with_preamble(data: bytes, node: Node, earliest: int) -> int:
     """The comments and decorators right above a definition are about it."""
-    while (
-        (parent := node.parent)
-        and _HOLDERS.fullmatch(parent.type)
-        and parent.start_point[0] == node.start_point[0]
+    start = max(node.start_byte - node.start_point[1], earliest)
+    while (above := data.rfind(b"\n", earliest, max(start - 1, 0)) + 1) and _PREAMBLE.match(
+        data, above, start
     ):
-        node = parent
-    while (
-        (above := node.prev_sibling)
-        and _PREAMBLE.search(above.type)
-        and above.end_point[0] + 1 >= node.start_point[0]
-    ):
-        node = above
-    return node.start_byte
+        start = above
+    return start
 
 
 def _text(data: bytes, node: Node) -> str:

@@ -21,7 +21,7 @@ CHOSEN_WEIGHTS = {"similar_commit": 1.0, "often_changed": 0.8, "fixed_before": 1
 
 _HANDICAPS = {Role.TEST: 4.0, Role.DOCUMENT: 4.0, Role.OTHER: 2.5}
 _ASKS_FOR = {
-    Role.TEST: re.compile(r"^\W*(\w+ )?tests?\b|\bflaky\b", re.IGNORECASE),
+    Role.TEST: re.compile(r"^\W*(\w+ )?tests? (for|of|is|are)\b|\bflaky\b", re.IGNORECASE),
     Role.DOCUMENT: re.compile(
         r"^\W*docs?\b|\b(readme|changelog|typo|in the doc(s|umentation))\b", re.IGNORECASE
     ),
@@ -44,7 +44,10 @@ def handicaps(corpus: Corpus, report: Report, signals: Signals) -> Scores:
     values = np.zeros(corpus.size)
     for role, handicap in _HANDICAPS.items():
         asked = role in _ASKS_FOR and _ASKS_FOR[role].search(title)
-        values[corpus.roles == role] = handicap / 4 if asked else handicap
+        files = np.flatnonzero(corpus.roles == role)
+        files = files[np.argsort(-signals.text[files], kind="stable")]
+        # A failing test's output matches all its sibling tests, which must not crowd out the code.
+        values[files] = handicap / 4 if asked else handicap * (1 + np.arange(len(files)).clip(max=4) / 4)
     for file in np.flatnonzero(signals.by_name["quoted_path"].values).tolist():
         if corpus.paths[file].rpartition("/")[2] in title and corpus.roles[file] != Role.TEST:
             values[file] = 0

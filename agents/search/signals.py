@@ -31,8 +31,8 @@ class Signals:
         # To a reader, the definition that the report names matters more than it does to its file's rank.
         self.passage_order = scores + 2 * defined
         passages = self._soft_maximum(scores)
-        text = relevance.files + passages
-        scale = _scale(text[corpus.source])
+        self.text = text = relevance.files + passages
+        scale = np.where(corpus.source, _scale(text[corpus.source]), _scale(text[corpus.source], text.max()))
         self.matched = (relevance.files > 0) | (frames.values + paths.values + defines.values > 0)
 
         def best(role: Role) -> Scores:
@@ -76,7 +76,7 @@ class Signals:
         return f"matches {', '.join(dict.fromkeys(self._report.spellings[word][:60] for word in best))}"
 
 
-def _scale(scores: Scores) -> float:
+def _scale(scores: Scores, *others: float) -> float:
     """A long report spreads the text scores widely, which would drown the other signals."""
-    leaders = np.sort(scores)[-11:]
+    leaders = np.append(np.sort(scores)[-11:], others)
     return 4 / (2 + float(np.ptp(leaders))) if len(leaders) else 1

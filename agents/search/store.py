@@ -62,8 +62,8 @@ async def open_index(folder: Path, files: Sequence[File], read: Reader) -> Index
     """Reads only the files that the folder does not yet hold with this path and content."""
     if len(files) > MOST_FILES:
         raise Problem(
-            f"There are {len(files):,} files to search, and the limit is {MOST_FILES:,}. Search a smaller folder, "
-            "or mark some as linguist-vendored in .gitattributes."
+            f"There are {len(files):,} files to search, and the limit is {MOST_FILES:,}. "
+            "Search a smaller folder, or mark some as linguist-vendored in .gitattributes."
         )
     keys = await asyncio.to_thread(hashes, (f"{file.content} {file.path!a}" for file in files))
     segments = _load(folder)

@@ -2,7 +2,7 @@
 
 Usage: python -m tests.bench.locate_accuracy DATA_FOLDER [--misses]
 
-The shipped weights were fitted on the reports in dev.jsonl, so on those this figure flatters. `locate_fit` gives
+The shipped weights were fitted on dev.jsonl, so on those reports this figure flatters. `locate_fit` gives
 the one with each project left out. `--misses` lists the reports whose files are not all in the top five.
 """
 
