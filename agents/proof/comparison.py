@@ -106,6 +106,9 @@ class Evidence:
                 text = f"The base's {test} fails with this change, and was edited so that it no longer looks."
                 finding = suspect("failure_masked", *self._edit_of(test), text).but(**self._sides(test))
                 claim = Claim(Sighting(self.judge, test), Sighting(self.base, test))
+            elif not cannot_run:
+                text = f"{family_of(test)} was changed along with the behaviour that it tests."
+                finding = note("expectation", *self._edit_of(test), text).but(**self._sides(test))
             else:
                 continue
             if finding.suspect:

@@ -105,7 +105,7 @@ def _verdict(facts: Facts, suspects: list[Finding]) -> tuple[Verdict, str, str]:
     if suspects:
         output = "\n".join(f"{finding.path}:{finding.line}: {finding.text}" for finding in suspects[:20])
         first = suspects[0]
-        more = f" There are {len(suspects) - 1} more such findings." if len(suspects) > 2 else ""
+        more = f" That is the first of {len(suspects)} such findings." if len(suspects) > 1 else ""
         return Verdict.SUSPECT, f"{first.path}:{first.line}: {first.text}{more}", output
     if not head.tests and head.parts and not head.parts[-1].ok:
         reason = (

@@ -173,7 +173,3 @@ def name_of(definition: Node) -> str:
     if not named and definition.type in FUNCTIONS and definition.parent:
         named = field(definition.parent, "name", "left", "key")
     return string_content(named) if named and named.type in STRINGS else "".join(chain(named)[-1:])
-
-
-def excerpt(*nodes: Node, limit: int = 600) -> str:
-    return "\n".join(map(text, nodes))[:limit]
