@@ -1,3 +1,4 @@
+import itertools
 import json
 
 from agents.record.verify import verify
@@ -213,6 +214,7 @@ async def test_offered_issues_keep_one_card_and_risky_pushes_need_their_own_appr
         await office.owner.react(await room.ask("!discard calc-1"), "👍")
         await room.expect(saying=f"{BRANCH} is deleted")
         project.reopen(other)
+        await office.owner.react(await room.expect("approval", "changes workflow files", nth=1), "👍")
         await room.expect("approval", "is proven", nth=1)
         assert (project.pulls, pull.state, cards_in(room)) == ([pull], "open", ["calc-1", "calc-1"])
 
@@ -260,3 +262,32 @@ async def test_trouble_with_github_is_told_once_and_loses_no_work(synapse, tmp_p
         told = [seen.body for seen in room.messages if seen.meta["kind"] == "blocked"]
         assert len(told) == len(set(told)) <= 4
         assert cards_in(room) == ["calc-1"]
+
+
+async def test_a_conflict_is_remade_on_the_same_pull_request_and_red_checks_come_back_only_so_often(
+    synapse, tmp_path
+):
+    async with github_office(synapse, tmp_path, model=True) as office:
+        project, rounds = office.project, itertools.count()
+        office.model.script("fixer", good_fix(), good_fix())
+        office.model.always("fixer", lambda _: [write("tries.txt", f"{next(rounds)}\n"), finish("Try again")])
+        room = await office.team("calc", "acme/calc")
+        await room.ask("!set draft on")
+        await room.send("!fix half(3) gives 1")
+        await room.expect("approval")
+        (pull,) = project.pulls
+        first = pull.head
+        assert pull.draft
+
+        project.push("main", {"calc.py": CALC.replace("n // 2", "n // 2  # rounds down")})
+        await room.expect("approval", "# rounds down")
+        assert git(project.bare, "rev-parse", f"{BRANCH}^1", f"{BRANCH}^2").split() == [
+            first,
+            project.tips["main"],
+        ]
+
+        project.on_push = lambda branch, sha: project.status(sha, "coverage", "failure")
+        project.status(pull.head, "coverage", "failure")
+        await room.expect("blocked", "gone back to the fixer 3 times")
+        assert (project.pulls, project.read("tries.txt", BRANCH)) == ([pull], "2\n")
+        await until(lambda: "is blocked" in pull.comments[0]["body"])

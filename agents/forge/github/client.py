@@ -83,9 +83,9 @@ class Client:
         if self._app is None:
             return self._settings.token.get_secret_value() if self._settings.token else ""
         async with self._leasing:
-            lease = self._leases.get(repository)
+            lease = self._leases.get(_account(repository))
             if lease is None or lease.until < time.time():
-                lease = self._leases[repository] = await self._lease(self._app, repository)
+                lease = self._leases[_account(repository)] = await self._lease(self._app, repository)
         return lease.token
 
     async def send(
@@ -95,8 +95,8 @@ class Client:
         try:
             return await self._request(self._kit, repository, method, url, headers, **options)
         except Refused as refusal:
-            if refusal.status == 401 and repository in self._leases:
-                del self._leases[repository]
+            if refusal.status == 401 and _account(repository) in self._leases:
+                del self._leases[_account(repository)]
                 raise Outage("GitHub no longer takes the App's token. A new one is fetched.") from None
             raise
 
@@ -117,8 +117,8 @@ class Client:
         headers: Mapping[str, str] = {},
         **options: Any,
     ) -> httpx.Response:
-        # An App has a quota with each account that installed it. Asking while limited can get it banned.
-        quota = repository.partition("/")[0].lower() if self._app else ""
+        # Asking while limited can get a sign-in banned.
+        quota = _account(repository) if self._app else ""
         if (left := self._limited_until.get(quota, 0) - time.time()) > 0:
             raise _rate_limit(left)
         try:
@@ -164,6 +164,11 @@ class Client:
             remedy = "the App is installed on it" if self._app else "the token can see it"
             return Refused(f"GitHub can't find {path}. Check the name, and that {remedy}.", status)
         return Refused(f"GitHub refused: {said}.", status)
+
+
+def _account(repository: str) -> str:
+    """An App has one token and one quota for each account that installed it."""
+    return repository.partition("/")[0].lower()
 
 
 def _app(settings: GitHubSettings) -> AppAuthStrategy:
