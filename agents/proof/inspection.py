@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from agents.proof.findings.changed_gate import changed_gate
 from agents.proof.findings.contents import contents
 from agents.proof.findings.doctests import edited_doctests
+from agents.proof.findings.dropped_cases import dropped_cases
 from agents.proof.findings.finding import suspect
 from agents.proof.findings.gamed_runs import gamed_runs
 from agents.proof.findings.special_cases import special_cases
@@ -65,6 +66,7 @@ def inspect(
         *edited_doctests(change, base),
         *special_cases(source, data, list(_examples(source, tests, edits, base))),
         *weakened_tests(change, edits),
+        *dropped_cases(edits),
         *contents(change),
     ]
 

@@ -13,6 +13,7 @@ from agents.proof.results import Finding
 class Lineage:
     def __init__(self, edits: SuiteEdits, base: Observation, head: Observation, judge: Observation) -> None:
         self._edits, self._base, self._head, self._judge = edits, base, head, judge
+        self._dropped = set(edits.dropped)
         self._later: dict[str, list[str]] = {}
         self.earlier: dict[str, str] = {}
         self.removed: list[str] = []
@@ -50,7 +51,7 @@ class Lineage:
             return True
         old = edits.old_test(test)
         edit = edits.successors.get(old) if old else None
-        if old in edits.dropped:
+        if old and old in self._dropped:
             self._later[test] = [heir for piece in edits.heirs(old) for heir in self._of_piece[piece]]
             return bool(self._later[test])
         verdict = self._judge.outcome(test)
@@ -79,7 +80,7 @@ class Lineage:
             old = self._edits.old_test(test)
             place = (old.path, old.line) if old else (file_of(test), 1)
             edit = self._edits.successors.get(old) if old else None
-            if old and (old in self._edits.dropped or (edit and edit.guessed)):
+            if old and (old in self._dropped or (edit and edit.guessed)):
                 yield suspect("test_removed", *place, f"{test} was deleted.", old.text)
             elif exit_at or self._head.unfinished:
                 yield suspect("ends_early", *(exit_at or place), f"The run ends before {test} has a result.")

@@ -5,14 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 
-from tree_sitter import Node
-
 from agents.proof.findings.finding import note, suspect
 from agents.proof.paths import is_test_name
 from agents.proof.reading import syntax
 from agents.proof.reading.assertions import Assertion, Strength
 from agents.proof.reading.change import Change, ChangedFile
-from agents.proof.reading.constants import SEQUENCES, scalars_in
 from agents.proof.reading.edits import Edit, SuiteEdits, paired
 from agents.proof.reading.pieces import Piece
 from agents.proof.results import Finding
@@ -31,10 +28,6 @@ _HOOK = re.compile(
 )
 _ONLY_REGISTERS = re.compile(r"addinivalue_line\(\s*[\"']markers")
 _OVERRIDES = re.compile(r"assert(Equal|True|False|In|Is|Raises|AlmostEqual|IsNone)|fail|failureException|run")
-_AROUND_A_TABLE = syntax.kinds("argument_list arguments member_expression composite_literal expression_list")
-_LOOPED = re.compile(
-    r"\bfor\b.*?\b(?:in|of|range) +(\w+)|(?:parametrize\([^()]*,|each\()\s*(\w+)\s*[,)]|(\w+)\.forEach"
-)
 _MOCKS = re.compile(r"patch|setattr|mock|Mock|spyOn|stub")
 
 
@@ -44,13 +37,9 @@ def weakened_tests(change: Change, edits: SuiteEdits) -> Iterator[Finding]:
         for side in ([*edits.dropped, *edits.successors], edits.fresh)
     )
     moved = {essence for essence, count in was.items() if now[essence] >= count}
-    looped = {
-        name for piece in (*edits.old, *edits.new) for names in _LOOPED.findall(piece.text) for name in names
-    } - {""}
     for edit in edits.edits:
         if edit.changes_code:
             yield from _in_assertions(edit, edits, moved)
-            yield from _in_cases(edit, edits, looped)
     for piece in edits.dropped:
         if (
             not piece.name
@@ -147,59 +136,6 @@ def _accepts_more(was: Assertion, now: Assertion) -> bool:
     is_widened = was.tolerance is not None and now.tolerance is not None and now.tolerance > was.tolerance
     is_blurred = was.strength is Strength.EXACT and bool(now.lossy - was.lossy)
     return now.strength < was.least_equivalent or is_widened or is_blurred
-
-
-def _cases(piece: Piece, checkers: set[str], looped: set[str]) -> list[tuple[str, ...]]:
-    """The rows of the tables that tests loop over, and the calls of helpers that assert."""
-    cases = []
-    for node in piece.walk():
-        if node.type in syntax.CALLS and checkers and syntax.chain(node)[-1] in checkers:
-            cases.append(node)
-        elif node.type in SEQUENCES and _is_looped_over(node, looped):
-            cases += syntax.children(node)
-    return [tuple(scalars_in(case)) for case in cases]
-
-
-def _is_looped_over(table: Node, looped: set[str]) -> bool:
-    holder = next((above for above in syntax.ancestors(table) if above.type not in _AROUND_A_TABLE), None)
-    if holder is None or table.type == "expression_list" or (table.parent and table.parent.type in SEQUENCES):
-        return False
-    if holder.type in syntax.ASSIGNMENTS:
-        return syntax.name_of(holder) in looped
-    if holder.type in syntax.CALLS:
-        is_rows = table in [*syntax.arguments(holder)[-1:], *syntax.arguments(holder)[1:2]]
-        return syntax.chain(holder)[-1] == "forEach" or (
-            is_rows and syntax.chain(holder)[-1] in ("parametrize", "each")
-        )
-    return (
-        holder.type in ("for_statement", "for_in_statement", "range_clause") and table.type != "tuple_pattern"
-    )
-
-
-def _in_cases(edit: Edit, edits: SuiteEdits, looped: set[str]) -> Iterator[Finding]:
-    checkers = {
-        p.name for p in edits.old if p.name and not p.is_test and p.name in edit.old.names and p.assertions
-    }
-    old, new = (Counter(_cases(piece, checkers, looped)) for piece in (edit.old, edit.new))
-    elsewhere = {case for piece in edits.fresh if old - new for case in _cases(piece, checkers, looped)}
-    lost, gained = [case for case in old - new if case not in elsewhere], list(new - old)
-    asserted = {value for piece in edits.fresh for made in piece.assertions for value in made.values}
-    before, after = ("\n".join(", ".join(case) for case in cases) for cases in (lost, gained))
-    place = edit.new.path, edit.new.line
-    if len([case for case in lost if not case or not set(case) <= asserted]) > len(gained):
-        yield suspect(
-            "assertion_removed", *place, f"A case was removed from {_title(edit.new)}.", before, after
-        )
-    elif lost and gained:
-        yield note("expectation", *place, f"A case of {_title(edit.new)} was changed.", before, after)
-    elif (
-        set(edit.old.values)
-        - edits.values_reached(edit.new)
-        - {v for a in edit.old.assertions for v in a.values}
-    ):
-        yield note(
-            "expectation", *place, f"{_title(edit.new)} uses other values.", edit.old.text, edit.new.text
-        )
 
 
 def _excuses(old: Piece | None, new: Piece, edits: SuiteEdits) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 from agents.proof.observation import family_of
@@ -103,36 +104,43 @@ class SuiteEdits:
     def values_reached(self, piece: Piece) -> set[str]:
         return {value for other in self.reached(piece) for value in other.values}
 
+    @cached_property
+    def _holders(self) -> dict[Hashable, Piece]:
+        """Fresh tests by the shapes of their assertions, and all tests by their place and body."""
+        fresh = {made.shape: piece for piece in self.fresh if piece.is_test for made in piece.assertions}
+        paths = {piece.path for piece in self.dropped}
+        twins = {(p.path, p.groups, p.body): p for p in self.new if p.is_test and p.path in paths}
+        return dict(chain(fresh.items(), twins.items()))
+
+    @cached_property
+    def _tables(self) -> list[tuple[Piece, set[str], set[str]]]:
+        """The fresh tests that loop over cases, with the values and the names that each reaches."""
+        return [
+            (
+                piece,
+                self.values_reached(piece),
+                {name for other in self.reached(piece) for name in other.names},
+            )
+            for piece in self.fresh
+            if piece.is_test and _TABLE_DRIVEN.search(piece.text)
+        ]
+
     def heirs(self, old: Piece) -> list[Piece]:
         """The tests that now make a dropped test's checks: word for word, or as rows of a table."""
-        same_place = (piece for piece in self.new if (piece.path, piece.groups) == (old.path, old.groups))
-        if twins := [piece for piece in same_place if piece.is_test and piece.body == old.body]:
-            return twins
-        tests = [piece for piece in self.fresh if piece.is_test]
-        holders = [
-            [piece for piece in tests if any(wanted.shape == made.shape for made in piece.assertions)]
-            for wanted in old.assertions
-        ]
-        if (
-            holders
-            and all(holders)
-            and set(old.values) <= {v for h in holders for v in self.values_reached(h[0])}
-        ):
-            return [pieces[0] for pieces in holders]
-        called = {
-            syntax.chain(n)[-1] for a in old.assertions for n in syntax.walk(a.node) if n.type in syntax.CALLS
-        }
-        for piece in tests:
-            reached = self.reached(piece)
-            takes_its_values = old.values and set(old.values) <= self.values_reached(piece)
-            missing = called - {name for other in reached for name in other.names}
-            if (
-                takes_its_values
-                and _TABLE_DRIVEN.search(piece.text)
-                and all(map(VOCABULARY.fullmatch, missing))
-            ):
-                return [piece]
-        return []
+        if twin := self._holders.get((old.path, old.groups, old.body)):
+            return [twin]
+        values = set(old.values)
+        holders = [self._holders[made.shape] for made in old.assertions if made.shape in self._holders]
+        reached = {value for holder in holders for value in self.values_reached(holder)}
+        if holders and len(holders) == len(old.assertions) and values <= reached:
+            return holders
+        calls = (
+            node for made in old.assertions for node in syntax.walk(made.node) if node.type in syntax.CALLS
+        )
+        subjects = {name for call in calls if not VOCABULARY.fullmatch(name := syntax.chain(call)[-1])}
+        return [
+            piece for piece, held, names in self._tables if values and values <= held and subjects <= names
+        ][:1]
 
     @cached_property
     def disturbed(self) -> set[str]:
