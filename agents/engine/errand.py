@@ -31,7 +31,8 @@ class Errand(Tagged):
         raise NotImplementedError
 
     def fail(self, tx: Tx, team: Team, problem: Problem) -> None:
-        post(tx, self.reply_to, Notice(text=str(problem)))
+        again = " Send the command again later." if isinstance(problem, Transient) else ""
+        post(tx, self.reply_to, Notice(text=f"{problem}{again}"))
 
 
 async def run_errand(crew: Crew, id: int) -> None:

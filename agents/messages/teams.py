@@ -24,6 +24,7 @@ class Surveyed(Message):
     detected_from: str
     result: GateRun
     has_model: bool
+    on_github: bool = False
 
 
 class GateQuestion(Call):

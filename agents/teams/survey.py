@@ -62,6 +62,7 @@ class Survey(Errand):
             detected_from=recipe.detected.get("gate", ""),
             result=gate,
             has_model=has_model,
+            on_github=team.on_github,
         )
         post(tx, self.reply_to, surveyed)
         for card in reversed(cards.blocked(tx, team.id)):

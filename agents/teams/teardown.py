@@ -36,8 +36,9 @@ def begin(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
     for lane in (Lane.BACKLOG, Lane.READY, Lane.IN_PROGRESS, Lane.IN_REVIEW):
         for card in cards.newest_in(tx, team.id, lane):
             board.cancel(tx, card, person, f"{person} tore the team down.")
-    for review in runs.live(tx, team.id):
-        board.cancel(tx, cards.get(tx, review.card), person, f"{person} tore the team down.")
+    for run in runs.live(tx, team.id):
+        if (card := cards.get(tx, run.card)).lane is Lane.REVIEWS:
+            board.cancel(tx, card, person, f"{person} tore the team down.")
     _void_requests(tx, team, person)
     errands.drop(tx, team.id)
     TearDown(reply_to=reply_to, person=person).send(tx, teams.update(tx, team.id, state=TeamState.CLOSING))

@@ -13,6 +13,7 @@ from bot.commands.replies import PendingList
 from bot.commands.words import Words, split_command
 from bot.conversation import intent
 from bot.matrix.events import Event, Reacted, Said, Unreadable
+from config.accounts import Account
 from config.problem import as_problem
 from storage import approvals, cards, outbox, rooms, runs, teams
 from storage.approvals import Approval, ApprovalState
@@ -125,7 +126,10 @@ def _ours(tx: Tx, event: Event, id: str | None) -> Letter | None:
 def _answering(tx: Tx, event: Event, thread: str | None) -> Address:
     place = rooms.place_of(tx, event.room)
     return Address(
-        account=event.heard_by, place=place if place and rooms.team_at(place) else event.room, thread=thread
+        # With a single account, the admin's listener hears the manager's DMs too.
+        account=Account.MANAGER if place and rooms.person_at(place) else event.heard_by,
+        place=place if place and rooms.team_at(place) else event.room,
+        thread=thread,
     )
 
 

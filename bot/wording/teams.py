@@ -51,6 +51,10 @@ def _(message: Surveyed) -> Text:
         onward = t('`!fix` makes it green, and `!log` shows the output. Wrong command? `!set gate "…"`')
         return lines(found, gate, failing, onward)
     onward = t("Say what is wrong with `!fix TEXT`, or prove a branch with `!check BRANCH`.")
+    if message.on_github:
+        onward = sentences(
+            onward, t("The label `patchroom` on GitHub starts a fix or a review, as does `!fix #N`.")
+        )
     if not message.has_model:
         onward = sentences(
             onward, t("With no model, I can locate a fault and mend a red gate, but not write code.")

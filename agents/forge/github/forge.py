@@ -6,7 +6,7 @@ from hashlib import sha256
 from agents.forge.github.api import Api
 from agents.forge.github.checks import CheckState, commit_checks, newly_failed, require_finished
 from agents.forge.github.comments import LONGEST_TEXT, marked
-from agents.forge.github.merging import is_queued, merge_pull, queued
+from agents.forge.github.merging import has_queue, is_queued, merge_pull, queued
 from agents.forge.github.pulls import pull_from
 from agents.forge.github.shapes import Pull
 from agents.forge.refusals import BaseMoved, BranchTaken, NotYet, Outage, Pending, Refused
@@ -73,11 +73,14 @@ class GitHubForge:
             raise queued(pull)
         if await self.tip(target) != expected:
             raise BaseMoved(target)
+        # A queue merges the base in by itself. Pushing it first could go on for ever on a busy branch.
+        left_to_queue = await has_queue(self._api, pull) and pull.head.sha == await self.tip(branch)
         if pull.head.sha != commit:
             if not await self._repository.is_ancestor(await self.tip(branch) or commit, commit):
                 raise BranchTaken(branch)
-            await self.deliver(branch, commit)
-            raise Pending(f"{target} has moved. I merged it in, tested that, and pushed it.")
+            if not left_to_queue:
+                await self.deliver(branch, commit)
+                raise Pending(f"{target} has moved. I merged it in, tested that, and pushed it.")
         await self._require_green(pull, expected)
         methods = (
             ("merge", "squash", "rebase") if await self._merges(expected) else ("squash", "merge", "rebase")

@@ -1,6 +1,7 @@
 """Merging a pull request as the repository's own rules allow, and never around them."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
 from agents.forge.github.api import Api
@@ -11,6 +12,8 @@ from agents.forge.refusals import NotYet, Pending, Refused
 _READY = (
     "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"
 )
+# Workflows that skip drafts count as passed until their real runs have been registered.
+_CHECKS_RESTART_WITHIN = timedelta(seconds=30)
 
 
 class _Context(Shape):
@@ -31,6 +34,7 @@ class _Rule(Shape):
 
 class _Happening(Shape):
     event: str = ""
+    created_at: datetime | None = None
 
 
 class _Merged(Shape):
@@ -38,7 +42,11 @@ class _Merged(Shape):
 
 
 async def is_queued(api: Api, pull: Pull) -> bool:
-    return await _queue_events(api, pull) == ["added_to_merge_queue"]
+    return (await _latest(api, pull, "_merge_queue")).event == "added_to_merge_queue"
+
+
+async def has_queue(api: Api, pull: Pull) -> bool:
+    return any(rule.type == "merge_queue" for rule in await _rules(api, pull))
 
 
 def queued(pull: Pull) -> Pending:
@@ -50,13 +58,16 @@ async def merge_pull(api: Api, pull: Pull, methods: Sequence[str]) -> str:
     if pull.draft:
         await api.graphql(_READY, id=pull.node_id)
         raise Pending
+    readied = await _latest(api, pull, "ready_for_review")
+    if readied.created_at and datetime.now(UTC) - readied.created_at < _CHECKS_RESTART_WITHIN:
+        raise Pending
     rules = await _rules(api, pull)
     # An administrator's token could merge all the same, so GitHub's refusal can't be relied on.
     if pull.mergeable_state == "blocked":
         raise NotYet(f"Pull request #{pull.number} waits for {await _awaited(api, pull, rules)}.")
     if pull.mergeable_state not in ("clean", "has_hooks", "unstable"):
         raise Pending
-    if any(rule.type == "merge_queue" for rule in rules):
+    if await has_queue(api, pull):
         raise await _enqueue(api, pull)
     refusal = NotYet(
         f"No merge method is allowed on {pull.base.ref}. Allow one in the repository's settings."
@@ -113,14 +124,14 @@ async def _awaited(api: Api, pull: Pull, rules: Sequence[_Rule]) -> str:
     return f"what protects {pull.base.ref}: {', '.join(needs) or 'a required review or check on GitHub'}"
 
 
-async def _queue_events(api: Api, pull: Pull) -> list[str]:
-    """The last one, if any."""
+async def _latest(api: Api, pull: Pull, ending: str) -> _Happening:
     pages = api.pages(f"/issues/{pull.number}/timeline", list[_Happening])
-    return [past.event async for page in pages for past in page if past.event.endswith("_merge_queue")][-1:]
+    found = [past async for page in pages for past in page if past.event.endswith(ending)]
+    return found[-1] if found else _Happening()
 
 
 async def _enqueue(api: Api, pull: Pull) -> NotYet:
-    if await _queue_events(api, pull):
+    if (await _latest(api, pull, "_merge_queue")).event:
         return NotYet(
             f"Pull request #{pull.number} was taken out of the merge queue. Add it again on GitHub, "
             "or cancel the card."

@@ -223,7 +223,9 @@ class GitHub:
     def _graphql(self, query, variables):
         if "markPullRequestReadyForReview" in query:
             name, number = variables["id"].split("#")
-            self.projects[name].items[int(number)].draft = False
+            pull = self.projects[name].items[int(number)]
+            pull.draft = False
+            self.projects[name].record(pull, "ready_for_review", BOT)
             return {"markPullRequestReadyForReview": {"clientMutationId": None}}
         project = self.projects["{owner}/{name}".format(**variables).lower()]
         at, by = project.items[variables["number"]].edited or (None, None)

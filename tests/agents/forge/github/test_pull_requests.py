@@ -1,4 +1,3 @@
-from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -6,7 +5,7 @@ import pytest
 from agents.forge.github.comments import keep_comment
 from agents.forge.github.forge import GitHubForge
 from agents.forge.github.pulls import change_requests, read_files
-from agents.forge.refusals import BranchTaken, NotYet
+from agents.forge.refusals import BranchTaken, NotYet, Pending
 from agents.workspace.repository import Repository
 from config.problem import Transient
 from tests.support.github.project import BOT, needs_reviews
@@ -88,8 +87,11 @@ async def test_an_administrators_token_waits_for_branch_protection_too(project, 
     project.methods = {"squash", "rebase"}
     await team.propose(draft=True)
     (pull,) = project.pulls
-    with suppress(NotYet):
-        await team.merge()
+    for _ in range(2):
+        with pytest.raises(Pending):
+            await team.merge()
+    assert not pull.draft
+    pull.events[-1]["created_at"] = "2026-01-01T00:00:00Z"
     with pytest.raises(NotYet, match="1 approving review on GitHub"):
         await team.merge()
     project.review(pull, "APPROVED")
@@ -100,10 +102,15 @@ async def test_an_administrators_token_waits_for_branch_protection_too(project, 
 async def test_a_merge_queue_is_joined_once_and_not_again_after_a_removal(github, project, team):
     project.rules = [{"type": "merge_queue"}]
     await team.propose()
+    moved = project.push("main", {"README.md": "api\n"})
+    await team.forge.fetch()
+    combined = await team.clone.combine(moved, team.fix, "Merge main")
+    team.merge = lambda: team.forge.merge("main", moved, combined, branch=BRANCH)
     for _ in range(2):
         with pytest.raises(NotYet, match="is in the merge queue"):
             await team.merge()
     (pull,) = project.pulls
+    assert pull.head == team.fix
     project.record(pull, "removed_from_merge_queue", "mo")
     with pytest.raises(NotYet, match="taken out of the merge queue"):
         await team.merge()
