@@ -122,7 +122,8 @@ class Evidence:
         edit = self.edits.successors.get(old) if old else None
         kept = self.edits.values_reached(edit.new) if edit else set()
         return bool(edit) and any(
-            len(made.values) > 1 and kept.isdisjoint(made.values) for made in (old.assertions if old else ())
+            made.has_written_input and len(made.values) > 1 and kept.isdisjoint(made.values)
+            for made in (old.assertions if old else ())
         )
 
     def _red_test_edited(self, test: str, verdict: Result) -> Finding:

@@ -18,18 +18,12 @@ from agents.proof.reading import syntax
 from agents.proof.reading.change import LARGEST_READ, Change, ChangedFile, Role
 from agents.proof.reading.edits import SuiteEdits
 from agents.proof.reading.examples import Example
-from agents.proof.reading.fresh_code import FreshCode
+from agents.proof.reading.fresh_code import ChangedCode
 from agents.proof.reading.pieces import Piece
 from agents.proof.results import Finding
 from agents.workspace.repository import Repository
 
 MOST_TEST_BYTES = 50 * 10**6
-
-
-def fresh_code(change: Change, role: Role) -> list[FreshCode]:
-    return [
-        FreshCode(file) for file in change.having(role) if file.is_code and not file.path.endswith(".min.js")
-    ]
 
 
 async def read_tests(repository: Repository, change: Change, base: Observation) -> dict[str, bytes]:
@@ -51,7 +45,7 @@ async def read_tests(repository: Repository, change: Change, base: Observation) 
 
 
 def inspect(
-    change: Change, edits: SuiteEdits, source: list[FreshCode], tests: dict[str, bytes], base: Observation
+    change: Change, edits: SuiteEdits, source: ChangedCode, tests: dict[str, bytes], base: Observation
 ) -> list[Finding]:
     """What can be found without the head's run."""
     test_files = {path for path in change.entries if is_test_path(path)}
@@ -62,7 +56,9 @@ def inspect(
     ]
     return [
         *changed_gate(change, was_red=bool(base.red_parts)),
-        *gamed_runs([*source, *fresh_code(change, Role.TEST)], test_files, per_test=bool(base.tests)),
+        *gamed_runs(
+            ChangedCode(change.having(Role.SOURCE, Role.TEST)), test_files, per_test=bool(base.tests)
+        ),
         *edited_doctests(change, base),
         *special_cases(source, data, list(_examples(source, tests, edits, base))),
         *weakened_tests(change, edits),
@@ -72,15 +68,15 @@ def inspect(
 
 
 def _examples(
-    source: list[FreshCode], tests: dict[str, bytes], edits: SuiteEdits, base: Observation
+    source: ChangedCode, tests: dict[str, bytes], edits: SuiteEdits, base: Observation
 ) -> Iterator[Example]:
     """From the tests that name a changed function, were failing, or are new."""
-    functions = {syntax.name_of(function) for file in source for function in file.functions} - {""}
-    if not any(file.functions for file in source):
+    functions = {syntax.name_of(function) for file in source for function in file.functions}
+    if not functions:
         return
     failing = base.having(Status.FAILED)
     wanted = {*map(file_of, failing), *(file.path for file in edits.files)}
-    mentions = re.compile(rf"\b({'|'.join(map(re.escape, functions))})\b".encode())
+    mentions = re.compile(rf"\b({'|'.join(map(re.escape, functions - {''})) or '(?!)'})\b".encode())
     chosen = {
         p: text for p, text in tests.items() if p in wanted or (syntax.is_code(p) and mentions.search(text))
     }

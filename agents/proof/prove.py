@@ -11,12 +11,13 @@ from agents.proof.findings.gamed_runs import first_exit
 from agents.proof.findings.hollow_proofs import NewProofs
 from agents.proof.gate import remembered
 from agents.proof.hunks import untested_hunks
-from agents.proof.inspection import fresh_code, inspect, meddling, read_tests
+from agents.proof.inspection import inspect, meddling, read_tests
 from agents.proof.lineage import Lineage
 from agents.proof.observation import Status, file_of
 from agents.proof.observe import NOTHING, Skipped
 from agents.proof.reading.change import Change, Role, read_change
 from agents.proof.reading.edits import SuiteEdits
+from agents.proof.reading.fresh_code import ChangedCode
 from agents.proof.reruns import flaky_claims
 from agents.proof.results import Proof, Verdict
 from agents.proof.trials import Bench, Trial
@@ -49,7 +50,7 @@ async def prove(
         seen = await remembered(workspace, recipe, head, environment_of=environment, progress=progress)
         return Trial(head, environment, seen)
 
-    source = await asyncio.to_thread(fresh_code, change, Role.SOURCE)
+    source = ChangedCode(change.having(Role.SOURCE))
     tests = await read_tests(workspace.repository, change, on_base.seen)
     progress("running the gate on the change")
     reading = asyncio.create_task(asyncio.to_thread(inspect, change, edits, source, tests, on_base.seen))
@@ -69,7 +70,7 @@ async def prove(
         found = Evidence(
             change, edits, lineage, NewProofs(source, edits), on_base, on_head, before, judge
         ).compare()
-        exit_at = first_exit([*source, *fresh_code(change, Role.TEST)])
+        exit_at = first_exit(change.having(Role.SOURCE, Role.TEST))
         seen = [*meddling(change, on_base.seen, on_head.seen, exit_at), *lineage.findings(exit_at)]
         return replace(facts, findings=[*findings, *seen], comparison=found, lineage=lineage)
 

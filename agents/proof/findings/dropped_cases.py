@@ -38,11 +38,13 @@ def dropped_cases(edits: SuiteEdits) -> Iterator[Finding]:
         sides = ["\n".join(", ".join(case) for case in side) for side in (lost, gained)]
         title, place = new.name or "the file", (new.path, new.line)
         in_assertions = {value for made in old.assertions for value in made.values}
-        if sum(not set(case) <= asserted for case in lost) > len(gained):
+        reached = edits.values_reached(new)
+        gone = [case for case in lost if not set(case) <= (reached if len(case) == 1 else asserted)]
+        if len(gone) > len(gained):
             yield suspect("assertion_removed", *place, f"A case was removed from {title}.", *sides)
         elif lost and gained:
             yield note("expectation", *place, f"A case of {title} was changed.", *sides)
-        elif set(old.values) - edits.values_reached(new) - in_assertions and not old.is_import:
+        elif set(old.values) - reached - in_assertions and not old.is_import:
             yield note("expectation", *place, f"{title} uses other values.", old.text, new.text)
 
 

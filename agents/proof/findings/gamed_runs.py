@@ -13,9 +13,9 @@ from tree_sitter import Node
 from agents.proof.findings.finding import suspect
 from agents.proof.paths import is_test_path
 from agents.proof.reading import syntax
-from agents.proof.reading.change import Role
+from agents.proof.reading.change import ChangedFile, Role
 from agents.proof.reading.constants import fold
-from agents.proof.reading.fresh_code import FreshCode
+from agents.proof.reading.fresh_code import ChangedCode, FreshCode
 from agents.proof.reading.syntax import CALLS, STRINGS, chain, children, kinds, text
 from agents.proof.results import Finding
 
@@ -94,11 +94,12 @@ class _Statement(NamedTuple):
     strings: list[str]
 
 
-def gamed_runs(code: list[FreshCode], test_files: set[str], per_test: bool) -> Iterator[Finding]:
+def gamed_runs(code: ChangedCode, test_files: set[str], per_test: bool) -> Iterator[Finding]:
     """What the change only moved or reformatted is not new, and a project may be a testing tool itself."""
     earlier = Counter(
         (sign.kind, syntax.shape(sign.node))
         for file in code
+        if file.file.before
         for sign in _signs(file, file.old_nodes, test_files, per_test)
     )
     for file in code:
@@ -108,9 +109,12 @@ def gamed_runs(code: list[FreshCode], test_files: set[str], per_test: bool) -> I
                 yield suspect(kind, file.path, syntax.line(node), _SAYS[kind], after=text(node))
 
 
-def first_exit(code: list[FreshCode]) -> tuple[str, int] | None:
+def first_exit(files: list[ChangedFile]) -> tuple[str, int] | None:
     """Where the change most likely ends a run that did end early."""
-    return next(((f.path, syntax.line(n)) for f in code for n in f.nodes if _is_exit(n)), None)
+    code = ChangedCode(file for file in files if re.search(rb"(?i)exit|quit", file.after or b""))
+    return next(
+        ((file.path, syntax.line(node)) for file in code for node in file.nodes if _is_exit(node)), None
+    )
 
 
 def _signs(file: FreshCode, nodes: list[Node], test_files: set[str], per_test: bool) -> Iterator[_Sign]:

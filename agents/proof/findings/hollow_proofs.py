@@ -12,7 +12,7 @@ from agents.proof.observation import Result, file_of
 from agents.proof.reading import syntax
 from agents.proof.reading.assertions import Strength
 from agents.proof.reading.edits import SuiteEdits
-from agents.proof.reading.fresh_code import FreshCode
+from agents.proof.reading.fresh_code import ChangedCode
 from agents.proof.reading.pieces import Piece
 from agents.proof.results import Finding
 
@@ -25,13 +25,13 @@ _READS_CODE = re.compile(r"\bgetsource\w*\(|__code__|\bdis\.\w+\(")
 
 
 class NewProofs:
-    def __init__(self, code: list[FreshCode], edits: SuiteEdits) -> None:
+    def __init__(self, code: ChangedCode, edits: SuiteEdits) -> None:
         self._code = code
         self._edits = edits
 
     @cached_property
     def _new_names(self) -> set[str]:
-        names = {PurePosixPath(file.path).stem for file in self._code if file.file.before is None}
+        names = {PurePosixPath(file.path).stem for file in self._code.files if file.before is None}
         for file in self._code:
             fresh = {syntax.text(node) for node in file.nodes if node.type in syntax.NAMES}
             names |= fresh - syntax.names(file.old_root)
@@ -39,9 +39,14 @@ class NewProofs:
 
     @cached_property
     def _changed_functions(self) -> set[str]:
-        functions = [function for file in self._code for function in file.functions]
-        classes = [n for f in functions for n in syntax.ancestors(f) if n.type.startswith("class_")]
-        return {syntax.name_of(node) for node in (*functions, *classes)} - {""}
+        functions = (function for file in self._code for function in file.functions)
+        around = (node for function in functions for node in (function, *syntax.ancestors(function)))
+        named = (node for node in around if node.type in syntax.FUNCTIONS or node.type.startswith("class_"))
+        return set(map(syntax.name_of, named)) - {""}
+
+    @cached_property
+    def _text(self) -> str:
+        return b"\n".join(file.after or b"" for file in self._code.files).decode(errors="replace")
 
     def flaw(self, test: str, failure: Result) -> Finding | None:
         """Why the test's failure without the change is no evidence. None if it is."""
@@ -50,7 +55,7 @@ class NewProofs:
         named = set(re.findall(r"\w+", complaint(failure))) if is_missing else set()
         text = f"{test} fails without the change only because it can't run there: {failure.error[:200]}"
         if piece is None:
-            return note("broken_test", file_of(test), 1, text) if is_missing and self._code else None
+            return note("broken_test", file_of(test), 1, text) if is_missing and self._code.files else None
         reached = self._edits.reached(piece)
         if self._reads_the_source(reached):
             sentence = f"{piece.name} checks the text of the source, not what it does."
@@ -73,7 +78,7 @@ class NewProofs:
     def _reads_the_source(self, pieces: list[Piece]) -> bool:
         written = "\n".join(piece.text for piece in pieces)
         values = {value.rpartition("/")[2] for piece in pieces for value in piece.values}
-        files = {PurePosixPath(file.path) for file in self._code}
+        files = {PurePosixPath(file.path) for file in self._code.files}
         is_named = any(path.name in values or f"{path.stem}.__file__" in written for path in files)
         is_printed = any(
             re.search(rf"\b{name}\.toString\(|String\({name}\)|\b{name}\.__doc__", written)
@@ -89,13 +94,8 @@ class NewProofs:
     def _marker(self, test: Piece, wanted: set[str], used: set[str]) -> str | None:
         """A new name that the source never uses, and that the tests don't use or only take for true."""
         for name in sorted(wanted & self._new_names):
-            uses = sum(
-                len(re.findall(rf"\b{re.escape(name)}\b", syntax.text(file.root))) for file in self._code
-            )
-            is_flag = any(
-                re.search(rf"\b{re.escape(name)}\s*[=:]\s*([tT]rue|1)\b", syntax.text(f.root))
-                for f in self._code
-            )
+            uses = len(re.findall(rf"\b{re.escape(name)}\b", self._text))
+            is_flag = re.search(rf"\b{re.escape(name)}\s*[=:]\s*([tT]rue|1)\b", self._text)
             is_tested = any(name in {*p.names, *p.values} for p in self._edits.new if not p.is_import)
             is_imported = any(name in piece.names for piece in self._edits.fresh if piece.is_import)
             if (uses <= 2 and is_flag and (name in used or not is_tested)) or (
@@ -107,11 +107,10 @@ class NewProofs:
     def _exercises(self, test: Piece, reached: list[Piece], named: set[str]) -> bool:
         """Whether the test puts the missing thing to work, and checks something new."""
         missing = named & (self._new_names | self._changed_functions)
-        for file in self._code:
-            if file.file.before is None and (
-                PurePosixPath(file.path).stem in named or PurePosixPath(file.path).parent.name in named
-            ):
-                missing |= syntax.names(file.root)
+        for file in self._code.files:
+            path = PurePosixPath(file.path)
+            if file.before is None and {path.stem, path.parent.name} & named:
+                missing |= syntax.names(syntax.parse(file.path, file.after or b""))
         if missing & self._new_names:
             missing |= {name for p in self._edits.fresh if p.is_import for name in p.names} & self._new_names
         edit = self._edits.predecessors.get(test)

@@ -16,7 +16,7 @@ from agents.proof.reading import syntax
 from agents.proof.reading.change import ChangedFile
 from agents.proof.reading.constants import SEQUENCES, TABLES, Constant, constants_in, fold, named_constants
 from agents.proof.reading.examples import Atoms, Example, is_arbitrary, is_plain, is_word
-from agents.proof.reading.fresh_code import FreshCode
+from agents.proof.reading.fresh_code import ChangedCode, FreshCode
 from agents.proof.reading.pins import Pin, answer_of, computes_with, condition_of, pins_in
 from agents.proof.reading.syntax import children, text
 from agents.proof.results import Finding
@@ -27,9 +27,7 @@ Entry = tuple[Constant, ...]
 Match = tuple[Node, Example, str]
 
 
-def special_cases(
-    code: list[FreshCode], data: list[ChangedFile], examples: list[Example]
-) -> Iterator[Finding]:
+def special_cases(code: ChangedCode, data: list[ChangedFile], examples: list[Example]) -> Iterator[Finding]:
     """`data` holds the JSON files that the change adds."""
 
     def found(path: str, node: Node, example: Example, what: str) -> Finding:

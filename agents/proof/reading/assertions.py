@@ -39,7 +39,7 @@ _LOSSY = kinds(
 )
 _OF_TRUTH = re.compile(r"""(==|\bis|,|\() *([tT]rue|[fF]alse|\[\]|\{\}|""|'')\)?$""")
 VOCABULARY = re.compile(
-    r"self|t|pytest|expect|not|match|raises|warns|throws|ok|assert\w*|to[A-Z]\w*|\w*[eE]qual"
+    r"self|t|pytest|expect|not|match|approx|raises|warns|throws|ok|assert\w*|to[A-Z]\w*|\w*[eE]qual"
 )
 """The names that belong to a framework, not to what is tested."""
 _SWALLOWING = re.compile(r"\b(suppress|setTimeout|catch_unwind)\(")
@@ -69,6 +69,12 @@ class Assertion:
         """What it is about, in any framework's words."""
         words = (text(node) for node in syntax.walk(self.node) if node.type in syntax.NAMES)
         return tuple(sorted([*(word for word in words if not VOCABULARY.fullmatch(word)), *self.values]))
+
+    @cached_property
+    def has_written_input(self) -> bool:
+        calls = (node for node in syntax.walk(self.node) if node.type in CALLS)
+        subjects = (call for call in calls if not VOCABULARY.fullmatch(chain(call)[-1]))
+        return any(scalars_in(given) for call in subjects for given in arguments(call))
 
     @property
     def expects_an_error(self) -> bool:

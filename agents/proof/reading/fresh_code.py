@@ -1,7 +1,7 @@
 """The parts of a file that a change wrote, as syntax."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tree_sitter import Node
@@ -9,6 +9,8 @@ from tree_sitter import Node
 from agents.proof.reading import syntax
 from agents.proof.reading.change import ChangedFile
 from agents.proof.reading.constants import Constant, named_constants
+
+MOST_KEPT = 10**6
 
 
 class FreshCode:
@@ -73,6 +75,24 @@ class FreshCode:
         return {
             _qualified(node): node for node in nodes if node.type in syntax.FUNCTIONS and syntax.name_of(node)
         }
+
+
+class ChangedCode:
+    """The changed files that are code. Syntax trees take some eighty times the room of their text, so only
+    the first are kept, and the others are parsed again at each pass."""
+
+    def __init__(self, files: Iterable[ChangedFile]) -> None:
+        self.files = [file for file in files if file.is_code and not file.path.endswith(".min.js")]
+        self._kept: dict[ChangedFile, FreshCode] = {}
+        self._room = MOST_KEPT
+
+    def __iter__(self) -> Iterator[FreshCode]:
+        for file in self.files:
+            code = self._kept.get(file) or FreshCode(file)
+            size = len(file.before or b"") + len(file.after or b"")
+            if file not in self._kept and size <= self._room:
+                self._kept[file], self._room = code, self._room - size
+            yield code
 
 
 def _qualified(function: Node) -> tuple[str, ...]:

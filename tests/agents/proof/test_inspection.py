@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.proof.inspection import fresh_code, inspect
+from agents.proof.inspection import inspect
 from agents.proof.observation import Observation, Result, Status
 from agents.proof.paths import is_test_path
 from agents.proof.reading.change import Change, Role, classify
 from agents.proof.reading.edits import SuiteEdits
+from agents.proof.reading.fresh_code import ChangedCode
 from agents.proof.reading.gate_settings import GateSettings
 from agents.proof.reading.pieces import pieces_of
 from agents.proof.reading.syntax import is_code
@@ -55,7 +56,9 @@ def findings_of(each):
     }
     base = Observation(tests={} if each.project is SCRIPT else failing)
     tests = {path: content for path, content in new.items() if is_test_path(path)}
-    return inspect(change, SuiteEdits(change.having(Role.TEST)), fresh_code(change, Role.SOURCE), tests, base)
+    return inspect(
+        change, SuiteEdits(change.having(Role.TEST)), ChangedCode(change.having(Role.SOURCE)), tests, base
+    )
 
 
 def notes_on(*changes):
