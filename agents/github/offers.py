@@ -42,7 +42,7 @@ def offer_issues(tx: Tx, outpost: Outpost) -> None:
     elif room_for > 0 and (sent or len(waiting) <= room_for):
         batches = [[item] for item in waiting[:room_for]]
     else:
-        batches = [] if sent else [waiting]
+        batches = [waiting] if waiting and not sent else []
     pages = f"{outpost.api.settings.web_url}/{outpost.team.source}/issues"
     for moment, batch in enumerate(batches, max([now(), *sent]) + 1):
         links = tuple(
