@@ -85,6 +85,8 @@ def _passages(corpus: Corpus, signals: Signals, file: int) -> tuple[list[int], i
     least = signals.passage_matches[own].max() / 3
     matching = [passage for passage in own if signals.passage_matches[passage] > least]
     matching.sort(key=lambda passage: -signals.passage_order[passage])
+    if len(matching) > 1 and index.name(matching[1]).startswith(f"{index.name(matching[0])}."):
+        matching[:2] = matching[1], matching[0]  # the method says more than its class
     if place := signals.places.get(file):
         lines = index.passages[["line", "last_line"]]
         around = [passage for passage in own if lines[passage][0] <= place.line <= lines[passage][1]]

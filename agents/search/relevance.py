@@ -40,6 +40,8 @@ class Relevance:
         word, passage, rate = self._rates_by_passage(found)
         gain = weights[word] * np.log1p(rate / in_file[word, corpus.index.file_of[passage]])
         self.passages = totals(passage, gain, len(corpus.index.passages))
+        rarity = np.log((corpus.index.file_of >= 0).sum() / np.bincount(word)[word])
+        self.coverage = totals(passage, weights[word] * rarity, len(corpus.index.passages))
 
     def _usual_rates(self, found: Postings, in_paths: Postings) -> Scores:
         """Tests and documents count too: they say which words people use whatever the subject is."""

@@ -28,11 +28,14 @@ class Signals:
         # Faults are in passages that decide things, and a long one matches more words by chance.
         shape = np.log1p(corpus.passage_branches) / 3 - np.log1p(corpus.passage_lengths[Field.WORD]) / 6
         scores = self.passage_matches + shape
-        # To a reader, the definition that the report names matters more than it does to its file's rank.
-        self.passage_order = scores + 2 * defined
+        # Within a file, being named and having the rare words matter more than they do between files.
+        self.passage_order = scores + 6 * defined + relevance.coverage / 2
         passages = self._soft_maximum(scores)
         self.text = text = relevance.files + passages
-        scale = np.where(corpus.source, _scale(text[corpus.source]), _scale(text[corpus.source], text.max()))
+        among_source = _scale(text[corpus.source])
+        # Other files can lie far above every source file, where that scale would exaggerate their lead.
+        elsewhere = np.sqrt(among_source * _scale(text[corpus.source], text.max()))
+        scale = np.where(corpus.source, among_source, elsewhere)
         self.matched = (relevance.files > 0) | (frames.values + paths.values + defines.values > 0)
 
         def best(role: Role) -> Scores:

@@ -6,7 +6,8 @@ from tests.support.repos import commit, git, make_repo
 SHOP = {
     "shop/__init__.py": "from shop.pricing import apply_discount\n",
     "shop/pricing.py": (
-        "from shop.money import cents\n\nVAT_RATE = 20\n\n\ndef add_tax(price):\n    return price * VAT_RATE\n\n\n"
+        "from shop.money import cents\n\nVAT_RATE = 20\n\n\ndef add_tax(price):\n"
+        "    return price * VAT_RATE\n\n\n"
         "def apply_discount(price, percent):\n    return cents(price * percent)\n"
     ),
     "shop/money.py": "def cents(amount):\n    return int(amount)\n",
@@ -18,7 +19,7 @@ SHOP = {
     "shop/east.py": "def ship(parcel):\n    return parcel\n",
     "shop/west.py": "def ship(parcel):\n    return parcel\n",
     "web/menu.ts": "export function toggleMenu() {\n  return null\n}\n",
-    "tests/test_pricing.py": "from shop import apply_discount\n\n\ndef test_discount():\n    apply_discount(1, 2)\n",
+    "tests/test_pricing.py": "import shop\n\n\ndef test_discount():\n    shop.apply_discount(1, 2)\n",
     "README.md": "# Shop\n\nCall apply_discount for a discount.\n",
     "deploy.yaml": "replicas: 3\n",
 }
@@ -78,6 +79,18 @@ async def test_the_first_hit_has_the_file_the_definition_and_the_reason(
     first = (await search(text))[0]
     assert (first.path, first.symbols[0], first.line) == (path, symbol, line)
     assert why in "; ".join(first.why)
+
+
+async def test_a_method_is_put_before_its_class(shop, search):
+    commit(shop, {"shop/queue.py": "class WaitingList:\n    def reverse(self):\n        pass\n"})
+    first = (await search("Reversing a WaitingList fails"))[0]
+    assert (first.symbols, first.line) == (("WaitingList.reverse", "WaitingList"), 2)
+
+
+async def test_a_failing_tests_siblings_do_not_crowd_out_the_code(shop, search):
+    commit(shop, {f"tests/test_{name}.py": "def test_it():\n    assert discount\n" for name in "abcdef"})
+    hits = await search("FAILED tests/test_pricing.py::test_discount - assert 1 == 2", top=2)
+    assert {hit.path for hit in hits} == {"tests/test_pricing.py", "shop/pricing.py"}
 
 
 async def test_other_text_files_win_when_the_report_is_about_them(search):
