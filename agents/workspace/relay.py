@@ -1,11 +1,12 @@
-"""Set-up's only way out: an HTTP proxy that listens inside the sandbox and connects from outside it."""
+"""A command's only way to the network: an HTTP proxy that listens in the sandbox and connects outside."""
 
 import asyncio
+import os
 import re
 import socket
 from base64 import b64encode
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -13,11 +14,16 @@ from urllib.request import getproxies, proxy_bypass
 import psutil
 
 from agents.workspace.egress import Address, is_listed, refusal
+from agents.workspace.ports import Ports
 from agents.workspace.registries import default_indexes
 
 MOST_CONNECTIONS = 256
 
 _CONNECT_PATIENCE = 30
+_PROXY_VARIABLES = (
+    *("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"),
+    *("npm_config_proxy", "npm_config_https_proxy"),
+)
 _HOP_HEADER = re.compile(rb"(?i)(proxy-[\w-]+|connection|host):")
 
 _Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
@@ -35,32 +41,21 @@ class Relay:
         self._egress = egress
         self._slots = asyncio.Semaphore(MOST_CONNECTIONS)
 
-    @asynccontextmanager
-    async def link(self) -> AsyncIterator[socket.socket]:
-        """A socket for the sandbox. The relay serves the listening socket that arrives through it."""
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            serving = asyncio.create_task(self._serve(ours))
-            try:
-                yield theirs
-            finally:
-                serving.cancel()
-                with suppress(asyncio.CancelledError):
-                    await serving
+    def open(self, ports: Ports) -> dict[str, str]:
+        """The variables that send a command's connections this way. Without a sandbox it needs no relay."""
+        if not ports.sandboxed:
+            return {name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")}
+        return dict.fromkeys(_PROXY_VARIABLES, ports.open(self._serve))
 
-    async def _serve(self, link: socket.socket) -> None:
-        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
-        loop.add_reader(link, arrived.set)
-        try:
-            await arrived.wait()
-        finally:
-            loop.remove_reader(link)
-        with socket.socket(fileno=socket.recv_fds(link, 1, 1)[1][0]) as listener:
-            listener.setblocking(False)
-            async with asyncio.TaskGroup() as connections:
-                while await self._slots.acquire():
-                    client, _ = await loop.sock_accept(listener)
-                    connections.create_task(self._carry(*await asyncio.open_connection(sock=client)))
+    def refusals(self) -> str:
+        """Sentences, each with a leading space."""
+        return "".join(f" It could not reach {host}: {why}." for host, why in self.refused.items())
+
+    async def _serve(self, listener: socket.socket) -> None:
+        async with asyncio.TaskGroup() as connections:
+            while await self._slots.acquire():
+                client, _ = await asyncio.get_running_loop().sock_accept(listener)
+                connections.create_task(self._carry(*await asyncio.open_connection(sock=client)))
 
     async def _carry(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:

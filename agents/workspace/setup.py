@@ -1,24 +1,19 @@
 """Runs a recipe's set-up: the one command that has a network and credentials."""
 
-import os
 import re
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
 from pathlib import Path
 
 from agents.jobs.channel import Progress
 from agents.workspace.outcome import SetupFailed
+from agents.workspace.ports import Ports
 from agents.workspace.recipe import Recipe
 from agents.workspace.registries import host_registries, urls_in
 from agents.workspace.relay import Relay
 from agents.workspace.sandbox import Mount
-from agents.workspace.shell import RELAY_PORT, Shell
+from agents.workspace.shell import Shell
 from agents.workspace.site import Site
 
-_PROXY_VARIABLES = (
-    *("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"),
-    *("npm_config_proxy", "npm_config_https_proxy"),
-)
 _INSTALLERS = {
     "UV_COMPILE_BYTECODE": "1",  # Gates cannot write it.
     "UV_LINK_MODE": "copy",
@@ -56,21 +51,14 @@ async def run_setup(
             text = text.replace(secret, "[redacted]")
         return text
 
-    async with AsyncExitStack() as stack:
-        link = None
-        if site.sandboxed:
-            link = await stack.enter_async_context(relay.link())
-            variables |= dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{RELAY_PORT}")
-        else:
-            variables |= {
-                name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")
-            }
+    async with Ports(sandboxed=site.sandboxed) as ports:
+        variables |= relay.open(ports)
         shell = Shell(site, recipe, objects, mounts, registries.local_paths())
         outcome = await shell.run(
-            command, variables, lambda line: progress(f"Set-up: {hide(line)[:80]}"), relay=link
+            command, variables, lambda line: progress(f"Set-up: {hide(line)[:80]}"), ports=ports
         )
     if not outcome.ok:
-        refused = "".join(f" It could not reach {host}: {why}." for host, why in relay.refused.items())
+        refused = relay.refusals()
         remedy = outcome.cap_message(recipe) or "Change it with `!set setup COMMAND`."
         message = f"Set-up (`{recipe.setup}`) failed with exit status {outcome.exit_code}.{refused} {remedy}"
         raise SetupFailed(message, outcome.but(output=hide(outcome.output)))

@@ -13,6 +13,7 @@ from uv import find_uv_bin
 from agents.jobs.channel import Progress
 from agents.workspace.folder import is_plain, reporting
 from agents.workspace.outcome import Outcome
+from agents.workspace.ports import Ports
 from agents.workspace.process import run_capped
 from agents.workspace.sandbox import USER, Mount, bubblewrap
 from agents.workspace.site import WRITABLE, Site
@@ -21,7 +22,6 @@ from config.build import Build, Service
 from config.home import Home
 from config.problem import Problem
 
-RELAY_PORT = 3128
 SERVICE_FAILED = 125
 SERVICE_PATIENCE = 60
 
@@ -45,9 +45,10 @@ class Shell:
         progress: Progress,
         *,
         services: bool = False,
-        relay: socket.socket | None = None,
+        ports: Ports | None = None,
+        stdio: socket.socket | None = None,
     ) -> Outcome:
-        """With `relay`, the listening end of the sandbox's RELAY_PORT is sent through that socket."""
+        """With `stdio`, that is the command's input and output."""
         if "\0" in command or len(command.encode()) > _LONGEST_COMMAND:
             raise Problem(f"A command must be text of at most {_LONGEST_COMMAND:,} bytes.")
         site, variables = self.site, self._variables(env)
@@ -60,16 +61,19 @@ class Shell:
             lines.append("exec 3<&0 </dev/null; ({ read _ <&3; kill -9 0; } >/dev/null 2>&1 &); exec 3<&-")
         if services:
             lines += [_start(name, service) for name, service in self.build.services.items()]
-        lines.append(f"exec {_SHELL} -c {shlex.quote(command)}")
+        passed = [stdio.fileno()] if stdio else []
+        redirection = "".join(f" <&{number} >&{number} {number}>&-" for number in passed)
+        lines.append(f"exec {_SHELL} -c {shlex.quote(command)}{redirection}")
         # In a file, because any user can read a command line, and bubblewrap itself must not get variables
         # such as LD_PRELOAD.
         (self._programs() / "start").write_text("\n".join(lines), encoding="utf-8")
         argv = [_SHELL, str(site.inside / "bin/start")]
-        if relay:
-            argv = [*_script("listen"), str(relay.fileno()), str(RELAY_PORT), *argv]
+        for port, link in ports.links.items() if ports else ():
+            argv = [*_script("listen"), str(link.fileno()), str(port), *argv]
+            passed.append(link.fileno())
         argv = [*(self._sandbox() if site.sandboxed else _script("supervise")), *argv]
         with reporting("start the command"):
-            return await run_capped(argv, {}, site, self.build, progress, [relay.fileno()] if relay else [])
+            return await run_capped(argv, {}, site, self.build, progress, passed)
 
     def _programs(self) -> Path:
         """Made before the site's first command, so nothing that a command wrote is in the way."""

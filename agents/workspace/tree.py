@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from agents.jobs.channel import Progress, silently
 from agents.workspace.checkout import Checkout, snapshot
 from agents.workspace.folder import LARGEST_READ, Folder
+from agents.workspace.guest import Guest
 from agents.workspace.outcome import Outcome, SetupFailed
 from agents.workspace.repository import Repository
 from agents.workspace.shell import SERVICE_FAILED, Shell, service_failure
@@ -50,19 +51,28 @@ class Tree:
         timeout: int | None = None,
         services: bool = True,
         progress: Progress = silently,
+        guest: Guest | None = None,
     ) -> Outcome:
         """Starts the services, runs `compile` and then, if that passes, the command; `services=False` leaves
-        out the first two. Raises SetupFailed if a service does not start."""
+        out the first two. Raises SetupFailed if a service does not start. A guest compiles for itself."""
         build = self._shell.build
         shell = replace(self._shell, build=build.but(timeout=timeout or build.timeout))
         variables = {name: value for name, value in _OFFLINE.items() if name not in build.env} | dict(
             env or {}
         )
-        if services and build.compile:
+        ports, stdio = (guest.ports, guest.stdio) if guest else (None, None)
+        if guest:
+            shell = replace(shell, visible=guest.visible)
+        elif services and build.compile:
             command = f"(\n{build.compile}\n) || exit\n{command}"
         async with self._turn:
             outcome = await shell.run(
-                command, variables, lambda line: progress(line[-80:]), services=services
+                command,
+                variables,
+                lambda line: progress(line[-80:]),
+                services=services,
+                ports=ports,
+                stdio=stdio,
             )
         if outcome.exit_code == SERVICE_FAILED:
             for failure in map(service_failure, build.services):

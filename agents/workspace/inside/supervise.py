@@ -34,7 +34,9 @@ def kill_when_input_closes(command: subprocess.Popen[bytes]) -> None:
 
 if __name__ == "__main__":
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    command = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, start_new_session=True)
+    command = subprocess.Popen(
+        sys.argv[1:], stdin=subprocess.DEVNULL, start_new_session=True, close_fds=False
+    )
     threading.Thread(target=kill_when_input_closes, args=(command,), daemon=True).start()
     code = command.wait()
     end_descendants()
