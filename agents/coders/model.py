@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 import anyio
+from genai_prices.data_snapshot import get_snapshot
 from pydantic_ai.direct import model_request
 from pydantic_ai.embeddings import infer_embedding_model
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelRequest, ModelResponse
@@ -101,6 +102,7 @@ def preload(settings: ModelSettings) -> None:
     if settings.model:
         _connection(settings)
         prompts.compile_all()
+        get_snapshot()
         anyio.get_available_backends()  # Imports the one that the HTTP client runs on.
 
 

@@ -24,24 +24,13 @@ from agents.coders.triage import triage
 from agents.search.locate import warm
 from agents.workspace.workspace import Workspace
 from config.build import NO_SETUP, Build
+from tests.support.channel import RecordedChannel
 from tests.support.model import ScriptedModel, call, edit, run, write
 from tests.support.repos import make_repo
 
 TARGET_MS = 50
 ROUNDS = 9
 ATTEMPTS = 3
-
-
-class Unheard:
-    def progress(self, doing): ...
-
-    async def may_spend(self):
-        return True
-
-    def spent(self, usage): ...
-
-    def remarks(self):
-        return []
 
 
 def module(functions):
@@ -78,13 +67,13 @@ async def measure(folder, around):
         settings = model.settings(steps=len(calls) + 1)
         preload(settings)
         started = time.time()
-        await triage(settings, request, workspace, base, Unheard())
+        await triage(settings, request, workspace, base, RecordedChannel())
         print(f"triage, to its first request: {(model.requests[0].at - started) * 1000:.0f} ms")
         for _ in range(ATTEMPTS):
             model.requests.clear()
             model.script("fixer", *calls)
             assignment = Assignment(request=request, base=base, start=base)
-            made = await code(settings, assignment, workspace, recipe, Unheard())
+            made = await code(settings, assignment, workspace, recipe, RecordedChannel())
             edited = await workspace.repository.read(made.commit, "large.py")
             assert edited.count(b"value - ") == ROUNDS
             for each, (before, after) in zip(calls, pairwise(model.requests), strict=True):

@@ -1,14 +1,14 @@
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pytest
 
 from agents.coders.builtin import code
 from agents.coders.tasks import Assignment, Request
-from agents.jobs.channel import Usage
 from agents.workspace.recipe import Recipe
 from agents.workspace.workspace import Workspace
 from config.build import NO_SETUP, Build
+from tests.support.channel import RecordedChannel
 from tests.support.model import ScriptedModel
 from tests.support.repos import make_repo
 
@@ -22,27 +22,6 @@ FILES = {
     "long notes.txt": "".join(f"note {number} {'x' * 80}\n" for number in range(1, 1001)),
     "logo.png": b"\x89PNG\0\0",
 }
-
-
-@dataclass
-class RecordedChannel:
-    doing: list = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
-    waiting: list = field(default_factory=list)
-    requests_allowed: int = 1000
-
-    async def may_spend(self):
-        return self.usage.requests < self.requests_allowed
-
-    def progress(self, doing):
-        self.doing.append(doing)
-
-    def spent(self, usage):
-        self.usage += usage
-
-    def remarks(self):
-        heard, self.waiting = self.waiting, []
-        return heard
 
 
 @dataclass
