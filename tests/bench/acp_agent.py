@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -23,6 +24,7 @@ from tests.support.model import ScriptedModel, call
 from tests.support.workspaces import Team
 
 CANCEL_TARGET = 1
+TAIL = ["tail", "-f", "calc.py"]
 REQUEST = Request(title="add() subtracts", text="add(2, 2) gives 0.")
 SHELL_TOOLS = {"bash": "command", "Bash": "command", "run_shell_command": "command", "exec_command": "cmd"}
 
@@ -31,7 +33,7 @@ def playing(channel, commands):
     """Runs each command in turn with the agent's own shell tool. A person writes during the first."""
 
     def reply(asked):
-        if not commands or "generate a very short title" in asked.text:
+        if not commands or not asked.body.get("tools") or "generate a very short title" in asked.text:
             return "Subject: Make add() add\n\nIt subtracted."
         if "sed" in commands[0]:
             channel.waiting.append(Remark(person="ada", text="Add NEWS too."))
@@ -43,8 +45,14 @@ def playing(channel, commands):
     return reply
 
 
-def sandboxed():
-    return psutil.Process().children(recursive=True)
+def is_tailing():
+    return any(each.info["cmdline"] == TAIL for each in psutil.process_iter(["cmdline"]))
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 async def main(command, name):
@@ -72,17 +80,15 @@ async def main(command, name):
         changed = [change.path for change in await team.repository.changes(base, made.commit or base)]
         print(f"Changed {changed} in {channel.usage.requests} requests: {made.summary}")
 
-        model.always("agent", playing(channel, ["tail -f calc.py"]))
+        model.always("agent", playing(channel, [" ".join(TAIL)]))
         started, asked = time.time(), len(model.requests)
         working = asyncio.create_task(attempt(*arguments))
-        while not working.done() and not any(
-            each.as_dict(["name"])["name"] == "tail" for each in sandboxed()
-        ):
+        while not (working.done() or is_tailing()):
             await asyncio.sleep(0.1)
-        processes, cancelled = sandboxed(), time.time()
+        processes, cancelled = psutil.Process().children(recursive=True), time.time()
         assert working.cancel(), working.result()
         await asyncio.wait([working])
-        while any(each.is_running() and each.status() != "zombie" for each in processes):
+        while any(map(is_alive, processes)):
             await asyncio.sleep(0.005)
         took = time.time() - cancelled
         print(f"First request after {model.requests[asked].at - started:.1f} s.")

@@ -25,7 +25,7 @@ _PATIENCE = httpx.Timeout(600, connect=30)
 
 
 class Overseer(Protocol):
-    async def admit(self) -> bool:
+    async def admit(self, aside: bool) -> bool:
         """Asked before each request goes out."""
 
     def spent(self, usage: Usage) -> None: ...
@@ -81,7 +81,7 @@ class ModelRelay:
             try:
                 written = await request.clone(client_max_size=LARGEST_REQUEST).read()
                 sent = await asyncio.to_thread(outbound, self._upstream, request.path, written)
-                if request.transport is None or not await self._overseer.admit():
+                if request.transport is None or not await self._overseer.admit(sent.aside):
                     return _refuse(400, "The turn has ended.")
             except Problem as problem:
                 return _refuse(400, str(problem))

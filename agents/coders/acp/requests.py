@@ -24,6 +24,8 @@ class Outbound:
     body: bytes
     flavor: str
     """genai-prices' name for the shape of the answer."""
+    aside: bool
+    """It offers no tools, so it is not the work's next step: agents ask for titles and summaries too."""
 
 
 def outbound(upstream: Upstream, path: str, written: bytes) -> Outbound:
@@ -34,7 +36,7 @@ def outbound(upstream: Upstream, path: str, written: bytes) -> Outbound:
             raise ValueError
         place, flavor = _route(upstream, path, body)
         _keep_inside(body, upstream.family)
-        return Outbound(upstream.url + place, json.dumps(body).encode(), flavor)
+        return Outbound(upstream.url + place, json.dumps(body).encode(), flavor, aside="tools" not in body)
     except (ValueError, RecursionError):
         raise Problem("A request must be a JSON object.") from None
 

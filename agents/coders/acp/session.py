@@ -122,7 +122,7 @@ class Session:
                 raise RequestError.method_not_found(method)
         return None
 
-    async def admit(self) -> bool:
+    async def admit(self, aside: bool = False) -> bool:
         if calls := self._calls:
             self._calls = set()
             self._repetition.count(calls)
@@ -132,7 +132,8 @@ class Session:
             self.stop(stop)
         if self.halted.is_set():
             return False
-        return not (self.steps > self._steps_before_turn and self._hear() and await self._end_turn())
+        between_steps = self.steps > self._steps_before_turn and not aside
+        return not (between_steps and self._hear() and await self._end_turn())
 
     async def _limit_met(self) -> Stop:
         if self.steps >= self._limits.steps:

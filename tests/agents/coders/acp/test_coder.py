@@ -4,8 +4,8 @@ import socket
 import sys
 
 import pytest
-from agents.workspace.guest import find_installed
 
+from agents.workspace.guest import find_installed
 from config.problem import Problem
 
 ASKING = {

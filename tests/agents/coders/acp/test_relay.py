@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager
 
 import httpx
 import pytest
-from agents.workspace.ports import Ports
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
@@ -13,7 +12,8 @@ from agents.coders.acp.relay import ModelRelay
 from agents.coders.acp.session import MOST_FAILURES_IN_A_ROW, Session
 from agents.coders.acp.upstream import Upstream
 from agents.coders.endpoint import ContextFull
-from agents.jobs.channel import Usage
+from agents.jobs.channel import Remark, Usage
+from agents.workspace.ports import Ports
 from config.model import ModelSettings
 from config.problem import Problem, Transient
 from tests.support.model import Refusal
@@ -97,6 +97,13 @@ async def test_nothing_but_a_request_for_a_reply_goes_out(model, relayed):
         ]
     assert [answer.status_code for answer in answers] == [401, 404, 400, 400, 400, 400, 413]
     assert model.requests == []
+
+
+async def test_a_request_for_a_title_does_not_end_the_turn_for_a_remark(channel, relayed):
+    channel.waiting.append(Remark(person="ada", text="Floats too."))
+    async with relayed() as client:
+        assert [(await client.post(CHAT, json=HELLO)).status_code for _ in range(2)] == [200, 200]
+    assert channel.waiting
 
 
 async def test_tools_that_the_provider_would_run_are_left_out(model, relayed):
