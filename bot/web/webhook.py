@@ -53,6 +53,8 @@ class Webhook:
                 body += chunk
                 if len(body) > LARGEST_DELIVERY:
                     raise HTTPException(413, f"A delivery is at most {LARGEST_DELIVERY >> 20} MB.")
+            if len(body) <= _LARGE:
+                return self._verify(request, bytes(body))
             return await asyncio.to_thread(self._verify, request, bytes(body))
 
     def _verify(self, request: Request, body: bytes) -> Delivery | None:

@@ -74,6 +74,7 @@ async def test_the_past_starts_nothing_even_when_it_is_touched(desk):
     desk.project.workflow(desk.project.push("main", {"README.md": "api\n"}), "failure")
     assert await desk.catch_up() == (0, [])
     desk.project.label(old[0])
+    desk.cursor = Cursor()
     assert await desk.catch_up() == (1, [])
 
 
