@@ -14,7 +14,7 @@ from agents.search.terms import PASSAGE_MASK, Integers, spans
 
 FILE = np.dtype([("key", "i8"), ("passages", "i4"), ("size", "i4"), ("role", "i8")])
 PASSAGE = np.dtype([("line", "i4"), ("last_line", "i4"), ("words", "i4"), ("name_size", "i4")])
-_TYPES = (np.dtype("i8"), FILE, PASSAGE, np.dtype("u1"), np.dtype("u1"))
+_TYPES: tuple[np.dtype[Any], ...] = (np.dtype("i8"), FILE, PASSAGE, np.dtype("u1"), np.dtype("u1"))
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Segment:
         lengths = np.frombuffer(mapped, np.int64, len(_TYPES))
         arrays: list[Any] = []
         offset = lengths.nbytes
-        for kind, length in zip(_TYPES, lengths, strict=True):
+        for kind, length in zip(_TYPES, lengths.tolist(), strict=True):
             arrays.append(np.frombuffer(mapped, kind, length, offset))
             offset += arrays[-1].nbytes
         return cls(*arrays)
