@@ -3,6 +3,7 @@
 from agents.engine import live_card, transitions
 from agents.facts import Facts, Method
 from agents.github.publishing import publish
+from agents.ladders.climb import Climb
 from agents.messages.post import Address, post
 from agents.messages.rooms import dispatch_room
 from agents.messages.runs import Dispatch, Started
@@ -103,6 +104,7 @@ def retry(tx: Tx, card: Card, actor: str, asked_now: Details | None = None) -> R
         accept=found.accept,
         difficulty=found.difficulty,
         brief=found.brief,
+        climb=Climb(unfinished=found.climb.unfinished),
         branch=found.branch,
         pull=found.pull and found.pull.but(returns=0),
         patch=found.patch if coded else None,
@@ -163,6 +165,9 @@ def _start(
 ) -> Run:
     team = teams.get(tx, card.team)
     require_open(team)
+    # Recording a merge, or asking again for an approval, spends nothing.
+    if team.paused and not at:
+        raise Problem(f"{team.name} is paused, so it takes no new work. !resume {team.name} ends the pause.")
     if runs.count_live(tx, team.id) >= MOST_LIVE_RUNS:
         raise Problem(
             f"{team.name} has {MOST_LIVE_RUNS} runs under way. Decide or !cancel some of them first."

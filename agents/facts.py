@@ -5,6 +5,7 @@ from enum import StrEnum
 from agents.coders.tasks import Brief
 from agents.jobs.gates import Breakage
 from agents.jobs.repository import Base, Size
+from agents.ladders.climb import Climb
 from agents.proof.results import GateRun, Proof
 from agents.search.hits import Hit
 from config.value import Value
@@ -55,12 +56,16 @@ class Facts(Value):
     runbooks: tuple[str, ...] = ()
 
     patch: Patch | None = None
+    # The ways of fixing that have been used up.
     tried: tuple[Method, ...] = ()
+    climb: Climb = Climb()
     # Why the patch was sent back, for the fixer's next attempt.
     failure: str = ""
 
     acceptance: dict[str, str] | None = None
-    doubts_raised: tuple[str, ...] = ()
+    # The verifier's own tests that were taken to be wrong.
+    dropped_tests: tuple[str, ...] = ()
+    suspicion_raised: bool = False
     setup_approved: str = ""
     fork_approved: str = ""
     proof: Proof | None = None

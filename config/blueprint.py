@@ -18,7 +18,7 @@ _SUFFIX = ".team.yaml"
 class Blueprint(Value):
     members: tuple[Member, ...] = Field(min_length=1)
     routes: dict[Member, tuple[Route, ...]] = {}
-    turns: int = Field(6, ge=1, le=50)
+    turns: int = Field(10, ge=1, le=50)
     settings: TeamSettings = TeamSettings()
 
 

@@ -9,17 +9,17 @@ from typing import Literal
 from pydantic import BaseModel, Field, SecretStr
 
 from config.build import VariableName
+from config.coders import CoderSettings
 from config.document import read_document
 from config.github import GitHubSettings, WebSettings
 from config.home import Home
 from config.matrix import MatrixSettings, UserId
-from config.model import ModelSettings
 from config.private_file import write_private
 
 _SECRET_VARIABLE = re.compile(r"(API_KEY|TOKEN|SECRET|PASSWORD|ACCESS_KEY)$")
 
 
-class Settings(ModelSettings):
+class Settings(CoderSettings):
     owners: tuple[UserId, ...] = Field((), description="The people with every right.")
     matrix: MatrixSettings = MatrixSettings()
     team_template: str = Field("default", description="The blueprint of a new team: a name or a path.")

@@ -6,15 +6,23 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from config.build import Build
-from config.units import Seconds
+from config.units import Count, Dollars, Seconds
+from config.value import Value
 
 GITHUB_KEYS = frozenset({"issues", "ci", "reviews", "delivery", "draft", "author", "sign_off"})
+BUDGET_KEYS = frozenset(f"{scope}_{what}" for scope in ("card", "day") for what in ("cost", "tokens", "time"))
 
 
 def _author(text: str) -> str:
     if text and not re.fullmatch(r"[^<>\n]*\w[^<>\n]* <[^<>\s@]+@[^<>\s@]+>", text):
         raise ValueError("write a name and an address, such as Ada Lovelace <ada@example.org>")
     return text
+
+
+class Budget(Value):
+    cost: float
+    tokens: int
+    time: int
 
 
 class TeamSettings(Build):
@@ -25,6 +33,15 @@ class TeamSettings(Build):
         "reaction", description="`reply` accepts only a message encrypted by one of the person's devices."
     )
     expiry: Seconds = Field(3 * 86400, description="How long a request for approval stays open.")
+
+    candidates: int = Field(3, ge=1, le=8, description="How many patches are tried at once after one fails.")
+    depth: int = Field(2, ge=0, le=5, description="How many rounds refine the best failing patches.")
+    card_cost: Dollars = Field(10.0, description="The US dollars that one card may spend, over all its runs.")
+    card_tokens: Count = Field(10_000_000, description="The tokens, in and out, that one card may spend.")
+    card_time: Seconds = Field(3 * 3600, description="How long models and coders may work on one card.")
+    day_cost: Dollars = Field(30.0, description="The US dollars that the team may spend in a day (UTC).")
+    day_tokens: Count = Field(30_000_000, description="The tokens that the team may spend in a day.")
+    day_time: Seconds = Field(12 * 3600, description="How long models and coders may work in a day.")
 
     issues: Literal["off", "digest", "each"] = Field(
         "digest", description="How new GitHub issues are offered. `off` ignores the label too."
@@ -47,6 +64,9 @@ class TeamSettings(Build):
     @property
     def build(self) -> Build:
         return Build.model_construct(**{name: getattr(self, name) for name in Build.model_fields})
+
+    def budget(self, scope: Literal["card", "day"]) -> Budget:
+        return Budget(**{name: getattr(self, f"{scope}_{name}") for name in Budget.model_fields})
 
     def shown(self) -> dict[str, Any]:
         """For the evidence, which leaves the team. The values in `env` may be passwords."""

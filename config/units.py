@@ -33,3 +33,33 @@ def _needs_unit(written: object) -> object:
 
 Seconds = Annotated[int, Field(gt=0, le=_LONGEST), BeforeValidator(parse_duration)]
 Size = Annotated[ByteSize, Field(gt=0), BeforeValidator(_needs_unit)]
+
+
+def parse_dollars(written: object) -> object:
+    if not isinstance(written, str):
+        return written
+    if not (
+        found := re.fullmatch(r"\s*\$?\s*(\d{1,9}(?:,\d{3})*(?:\.\d+)?)\s*(?:\$|usd)?\s*", written.lower())
+    ):
+        raise ValueError("write US dollars with a point, such as $10 or $2.50")
+    return found[1].replace(",", "")
+
+
+def show_dollars(dollars: float) -> str:
+    return f"${dollars:,.2f}".removesuffix(".00")
+
+
+def parse_count(written: object) -> object:
+    if not isinstance(written, str):
+        return written
+    if not (
+        found := re.fullmatch(
+            r"\s*(\d{1,12}(?:,\d{3})*)\s*|\s*(\d{1,9}(?:\.\d+)?)\s*([km])\s*", written.lower()
+        )
+    ):
+        raise ValueError("write a whole number, such as 500000, 500k or 1.5M")
+    return found[1].replace(",", "") if found[1] else round(float(found[2]) * {"k": 1e3, "m": 1e6}[found[3]])
+
+
+Dollars = Annotated[float, Field(gt=0, le=10**9), BeforeValidator(parse_dollars)]
+Count = Annotated[int, Field(gt=0, le=10**12), BeforeValidator(parse_count)]

@@ -38,6 +38,8 @@ class WaitsFor(StrEnum):
     REPOSITORY = "repository"
     MERGE = "merge"
     RETRY = "retry"
+    BUDGET = "budget"
+    RESUME = "resume"
 
 
 class Run(Value):

@@ -23,6 +23,7 @@ class Team(Value):
     source: str
     state: TeamState = TeamState.OPENING
     keep: bool = False
+    paused: bool = False
     created_by: str
     graph: Graph
     presets: Json = {}

@@ -7,6 +7,7 @@ from agents.engine import closing, transitions, waiting
 from agents.engine.crew import MOST_RETRIES, Crew, retry_at
 from agents.engine.turn import Done, Drop, Overtaken, Turn, Wait
 from agents.forge.refusals import NotYet, Outage
+from agents.jobs.channel import OverBudget
 from agents.messages.post import say
 from agents.messages.runs import Retrying
 from agents.roles import approval, archivist, delivery, fixer, lead, locator, merge, reviewer, verifier
@@ -76,6 +77,8 @@ def _end(tx: Tx, turn: Turn, ending: Done | Wait | Drop | Problem) -> None:
         case Drop():
             lane = Lane.DONE if ending.merged_elsewhere else Lane.CANCELLED
             transitions.cancel(tx, turn.flush(tx), turn.account, ending.reason, lane)
+        case OverBudget():
+            waiting.for_budget(tx, turn)
         case Outage() | NotYet():
             waiting.for_repository(tx, turn, ending)
         case Transient() if turn.run.retries < MOST_RETRIES:

@@ -99,7 +99,7 @@ def block(tx: Tx, run: Run, problem: Problem) -> None:
     if card.lane is not Lane.DONE:
         cards.update(tx, card.id, blocked=reason)
     if facts.tried and run.member is Member.FIXER:
-        grounds = f"Tried: {', '.join(facts.tried)}."
+        grounds = " ".join((f"Tried: {', '.join(facts.tried)}.", *facts.climb.left_behind))
         decisions.add(tx, run.team, account, f"Escalated {card.id} to a person.", grounds, reason)
     blocked = Blocked(
         people=requests.concerned(tx, run),

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from agents.budget import Meter, shortfall
 from agents.coders.tasks import Request
 from agents.engine import live_card
 from agents.engine.crew import Crew, Effect
 from agents.facts import Facts, Patch
-from agents.jobs.channel import Remark, Usage
+from agents.jobs.channel import OverBudget, Remark
 from agents.jobs.job import Giving, result_type
-from agents.jobs.pool import Line
 from agents.jobs.repository import Base
 from agents.messages.post import Message, say
 from agents.messages.runs import Handoff
@@ -94,6 +94,10 @@ class Turn:
         return bool(self.crew.settings.model)
 
     @property
+    def has_coder(self) -> bool:
+        return bool(self.crew.settings.rungs())
+
+    @property
     def base(self) -> Base:
         assert self.facts.base, "every graph starts with the lead"
         return self.facts.base
@@ -156,8 +160,10 @@ class Turn:
         result: R
         if stored := await db.write(steps.claim_job, self.step.id, id):
             result = shape.validate_json(stored)
+        elif job.spends and await db.read(shortfall, self.team.id, self.card.id) is not None:
+            raise OverBudget
         else:
-            result = await pool.run(self.team, job, _Line(self))
+            result = await pool.run(self.team, job, _Line(self, job.spends))
             await db.write(steps.finish_job, id, shape.dump_json(result).decode())
         return result
 
@@ -167,20 +173,18 @@ class Turn:
         return fact
 
 
-class _Line(Line):
-    def __init__(self, turn: Turn) -> None:
+class _Line(Meter):
+    def __init__(self, turn: Turn, spends: bool) -> None:
+        super().__init__(turn.crew.db, turn.team.id, turn.card.id, turn.run.id)
         self._turn = turn
-        self._db = turn.crew.db
+        self._spends = spends
+
+    async def ended(self) -> None:
+        if self._spends:
+            await super().ended()
 
     async def progress(self, doing: str) -> None:
         await self._db.write(lambda tx: live_card.show_progress(tx, self._turn.current(tx), doing))
-
-    async def spent(self, usage: Usage) -> None:
-        def add(tx: Tx) -> None:
-            run = runs.get(tx, self._turn.run.id)
-            runs.annotate(tx, run.id, usage=Usage(**run.usage) + usage)
-
-        await self._db.write(add)
 
     async def steer(self, tell: Callable[[Remark], None]) -> None:
         told = len(self._turn.remarks)

@@ -1,17 +1,20 @@
-"""A step that the repository holds up waits for as long as it takes, and says why once."""
+"""A step that the repository or the budget holds up waits for as long as it takes, and says why once."""
 
 from agents.approval.requests import concerned
+from agents.budget import Shortfall, shortfall
 from agents.engine import transitions
 from agents.engine.crew import retry_at
 from agents.engine.turn import Turn
 from agents.facts import Facts
 from agents.forge.refusals import NotYet, Outage, Pending, Refused
 from agents.github.trouble import tell_unless_brief
-from agents.messages.post import say
-from agents.messages.runs import Awaiting, MergeWaits
+from agents.messages.post import in_thread, post, say
+from agents.messages.runs import Awaiting, MergeWaits, Withheld
+from config.problem import Problem
 from storage import runs
 from storage.database import Tx, now
 from storage.runs import WaitsFor
+from storage.spending import DAY
 
 _LONGEST_PAUSE = 30_000
 # News from GitHub wakes the run, so there the timer only backs that up.
@@ -36,3 +39,21 @@ def for_repository(tx: Tx, turn: Turn, obstacle: NotYet | Outage) -> None:
     longest = _LONGEST_ON_GITHUB if turn.team.on_github else _LONGEST_PAUSE
     pause = min(max((now() - turn.step.started_at) // (3 if turn.team.on_github else 10), 1000), longest)
     transitions.wait(tx, run, WaitsFor.REPOSITORY, now() + pause)
+
+
+def for_budget(tx: Tx, turn: Turn) -> None:
+    """A day's budget comes back by itself. A card's does not, so the card blocks."""
+    run = turn.current(tx)
+    match shortfall(tx, run.team, run.card):
+        case None:
+            transitions.wait(tx, run, WaitsFor.RETRY, now())
+        case Shortfall(scope="pause"):
+            transitions.wait(tx, run, WaitsFor.RESUME, None)
+        case Shortfall(scope="day", key=key):
+            midnight = (now() // DAY + 1) * DAY
+            withheld = Withheld(people=concerned(tx, run), card=run.card, key=key)
+            post(tx, in_thread(run, turn.account), withheld, run=run, marker=f"withheld-{run.id}-{midnight}")
+            transitions.wait(tx, run, WaitsFor.BUDGET, midnight)
+        case Shortfall(key=key):
+            reason = f"The card has used its {key}. An owner can send !set {key} with a higher value."
+            transitions.block(tx, run, Problem(f"{reason} The work so far is kept. See !cost."))

@@ -70,6 +70,12 @@ class _Listener:
         with self._db.watch(f"inbox:{_origin(self._team)}") as watch:
             while True:
                 outpost = await self._outpost()
+                if outpost.team.paused:
+                    # Its news stays on GitHub, or in the inbox.
+                    with self._db.watch("teams") as resumed:
+                        while (await self._db.read(teams.get, self._team)).paused:
+                            await resumed.changed()
+                    continue
                 polling = now() >= poll_at
                 if polling:
                     await self._attempt("poll", partial(self._poll, outpost))

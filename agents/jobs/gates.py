@@ -1,7 +1,7 @@
 """Jobs that run a repository's own commands."""
 
 from agents.jobs.job import Job, Site
-from agents.proof.results import MOST_LISTED, GateRun, Proof
+from agents.proof.results import MOST_LISTED, GateRun, Proof, Score
 from agents.workspace.changes import Commit
 from agents.workspace.recipe import Recipe
 from config.value import Value
@@ -84,3 +84,16 @@ class Prove(GateJob):
         from agents.proof.prove import prove
 
         return await prove(site.workspace, **dict(self), progress=site.channel.progress)
+
+
+class Screen(GateJob):
+    base: str
+    head: str
+    telling: tuple[str, ...]
+    must_pass: tuple[str, ...]
+    acceptance: dict[str, str]
+
+    async def run(self, site: Site) -> Score:
+        from agents.proof.screen import screen
+
+        return await screen(site.workspace, **dict(self), progress=site.channel.progress)

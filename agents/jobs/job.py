@@ -34,6 +34,8 @@ class Job(Value):
 
     # A heavy job takes one of the bounded slots, and its result is kept so that a restart won't repeat it.
     heavy: ClassVar[bool] = False
+    # It calls a model, so it is metered and needs budget.
+    spends: ClassVar[bool] = False
     # The team's other jobs are stopped before this one starts.
     alone: ClassVar[bool] = False
 
@@ -42,6 +44,7 @@ class Giving(Protocol[R_co]):
     """A job, seen by the type of its result."""
 
     heavy: ClassVar[bool]
+    spends: ClassVar[bool]
 
     async def run(self, site: Site) -> R_co: ...
 

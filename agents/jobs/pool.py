@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from agents.jobs.channel import Remark, Usage
@@ -18,13 +19,24 @@ from config.settings import Settings
 from storage.teams import Team
 
 R = TypeVar("R")
+_Send = Callable[..., None]
+_Receive = Callable[[], Awaitable[dict[str, Any]]]
 
 _IDLE_SECONDS = 900
 _LIGHT_JOBS_AT_ONCE = 16
 
 
 class Line:
-    """The engine's end of a job's channel. This one ignores what it is told."""
+    """The engine's end of a job's channel. This one ignores what it is told, and allows no spending."""
+
+    def started(self) -> None:
+        """The job has its slot."""
+
+    async def ended(self) -> None:
+        pass
+
+    async def may_spend(self) -> bool:
+        return False
 
     async def progress(self, doing: str) -> None:
         pass
@@ -48,13 +60,16 @@ class Pool:
         line = line or Line()
         async with self._slots[job.heavy].take(team.id):
             worker = await self._running_worker()
-            with worker.open(team, job) as (tell, receive):
-                steering = asyncio.create_task(line.steer(tell))
+            with worker.open(team, job) as (send, receive):
+                line.started()
+                steering = asyncio.create_task(line.steer(lambda remark: send(remark=remark)))
                 try:
-                    result: R = result_type(type(job)).validate_python(await _follow(receive, line))
+                    result: R = result_type(type(job)).validate_python(await _follow(send, receive, line))
                     return result
                 finally:
                     steering.cancel()
+                    send(cancel=True)
+                    await line.ended()
 
     async def close(self) -> None:
         if self._worker:
@@ -67,13 +82,15 @@ class Pool:
             return self._worker
 
 
-async def _follow(receive: Callable[[], Awaitable[dict[str, Any]]], line: Line) -> object:
+async def _follow(send: _Send, receive: _Receive, line: Line) -> object:
     while True:
         match await receive():
             case {"progress": doing}:
                 await line.progress(doing)
             case {"spent": usage}:
                 await line.spent(Usage(**usage))
+            case {"may_spend": _}:
+                send(allowed=await line.may_spend())
             case {"result": result}:
                 return result
             case {"problem": _} as failure:
@@ -104,9 +121,7 @@ class _Worker:
         return cls(process, wire)
 
     @contextmanager
-    def open(
-        self, team: Team, job: Giving[object]
-    ) -> Iterator[tuple[Callable[[Remark], None], Callable[[], Awaitable[dict[str, Any]]]]]:
+    def open(self, team: Team, job: Giving[object]) -> Iterator[tuple[_Send, _Receive]]:
         id = next(self._ids)
         replies = self._replies[id] = asyncio.Queue()
         if self._idle:
@@ -115,9 +130,8 @@ class _Worker:
         name = f"{type(job).__module__}:{type(job).__name__}"
         self._wire.send(id=id, start=name, job=job, team=team.id, source=source)
         try:
-            yield (lambda remark: self._wire.send(id=id, remark=remark)), replies.get
+            yield partial(self._wire.send, id=id), replies.get
         finally:
-            self._wire.send(id=id, cancel=True)
             del self._replies[id]
             if not self._replies:
                 self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._let_go)

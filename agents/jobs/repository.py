@@ -48,6 +48,13 @@ class Resolve(Job):
         return await site.workspace.repository.resolve(self.ref)
 
 
+class TreeOf(Job):
+    commit: str
+
+    async def run(self, site: Site) -> str:
+        return await site.workspace.repository.tree_id(self.commit)
+
+
 class Contains(Job):
     commit: str
     ancestor: str

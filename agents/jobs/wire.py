@@ -10,11 +10,14 @@ from pydantic import SecretStr
 from pydantic_core import to_jsonable_python
 
 from agents.forge.refusals import NotYet, Outage, Pending, Refused
+from agents.jobs.channel import OverBudget
 from config.problem import Problem, Transient
 
 _LONGEST_LINE = 2**26
 # The kinds of problem that the engine tells apart.
-_KINDS = {kind.__name__: kind for kind in (Problem, Transient, Outage, NotYet, Pending, Refused)}
+_KINDS: dict[str, type[Problem]] = {
+    kind.__name__: kind for kind in (Problem, Transient, Outage, NotYet, Pending, Refused, OverBudget)
+}
 
 
 def packed(problem: Problem) -> dict[str, object]:

@@ -26,13 +26,15 @@ class _Channel:
         self.send = partial(wire.send, id=id)
         self.team = team
         self.unread: list[Remark] = []
+        self.permissions: asyncio.Queue[bool] = asyncio.Queue()
         self.cancelled = False
 
     def progress(self, doing: str) -> None:
         self.send(progress=doing)
 
     async def may_spend(self) -> bool:
-        return True
+        self.send(may_spend=True)
+        return await self.permissions.get()
 
     def spent(self, usage: Usage) -> None:
         self.send(spent=usage)
@@ -60,6 +62,8 @@ class Worker:
         elif id in self._jobs:
             if "remark" in line:
                 self._jobs[id][0].unread.append(Remark(**line["remark"]))
+            elif "allowed" in line:
+                self._jobs[id][0].permissions.put_nowait(line["allowed"])
             else:
                 self._cancel(id)
 

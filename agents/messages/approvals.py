@@ -29,6 +29,7 @@ class MergeRequest(PatchRequest):
     target: str
     branch: str
     proof: Proof
+    dropped_tests: tuple[str, ...]
     can_revise: bool
     pull: Proposal | None
     checks_pending: bool

@@ -3,10 +3,12 @@
 from agents.coders.tasks import Brief
 from agents.facts import Method, Patch
 from agents.jobs.channel import Usage
+from agents.ladders.climb import Candidate
 from agents.messages.post import Call, File, Message, Priority
 from agents.proof.results import GateRun, Proof
 from agents.search.hits import Hit
 from agents.workspace.changes import Commit
+from config.coders import Tier
 from config.graph import Member
 from config.value import Value
 from storage.cards import Kind
@@ -76,13 +78,13 @@ class Located(Handoff):
 
 class Patched(Handoff):
     patch: Patch
-    attempt: int
-    stopped: str = ""
+    candidate: Candidate | None = None
+    # Set where there is more than one.
+    tier: Tier | None = None
 
 
 class Verified(Handoff):
     proof: Proof
-    dropped_own_tests: bool = False
 
 
 class SentBack(Handoff):
@@ -110,6 +112,13 @@ class Awaiting(Message):
     priority = Priority.NEWS
 
     reason: str
+
+
+class Withheld(Call):
+    kind = "blocked"
+
+    card: str
+    key: str
 
 
 class Retrying(Message):

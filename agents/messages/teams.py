@@ -3,6 +3,7 @@
 from agents.messages.post import Call, Message
 from agents.proof.results import GateRun
 from agents.search.hits import Hit
+from config.team import Budget
 from storage.runbooks import Runbook
 
 
@@ -14,6 +15,7 @@ class SpunUp(Message):
     team: str
     source: str
     keep: bool
+    budget: Budget
     room: str
 
 
@@ -56,3 +58,8 @@ class Trouble(Call):
     kind = "blocked"
 
     text: str
+
+
+class Answered(Message):
+    text: str
+    by_model: bool

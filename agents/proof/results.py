@@ -67,3 +67,29 @@ class Proof(Value):
     changes: tuple[FileChange, ...] = ()
     output: str = ""
     gate_seconds: float = 0.0
+
+
+class Score(Value):
+    """How a candidate did on the tests, for choosing between candidates."""
+
+    verdict: Verdict
+    passes: tuple[str, ...] = ()
+    fails: tuple[str, ...] = ()
+    only_acceptance_failed: bool = False
+    failure: str = ""
+    whole_gate: bool = True
+
+    @classmethod
+    def of(cls, proof: Proof) -> "Score":
+        fails = (*proof.broken_tests, *proof.acceptance_failed)
+        if proof.verdict is not Verdict.FAILED:
+            fails = ()
+        elif not proof.only_acceptance_failed:
+            fails = (*fails, *proof.already_red) or ("the gate",)
+        return cls(
+            verdict=proof.verdict,
+            passes=(*proof.fixed_tests, *proof.acceptance_passed),
+            fails=fails,
+            only_acceptance_failed=proof.only_acceptance_failed,
+            failure="" if proof.verdict.good else f"{proof.reason}\n\n{proof.output}".strip(),
+        )

@@ -16,6 +16,23 @@ def write_runbook(tx: Tx, run: Run, ending: str = "", step: int | None = None) -
     if evidence.last(tx, evidence.run_chain(run.id), "runbook"):
         return
     card, facts = cards.get(tx, run.card), Facts.of(run)
+    outcome = f"Merged as {facts.merged[:7]}." if facts.merged else f"Not merged. {ending}"
+    text = f"{account_of_run(tx, run)}\nOutcome: {tx.redactor.text(outcome)[:_LONGEST_PART]}".strip()
+    runbook = Runbook(
+        source=teams.get(tx, run.team).source,
+        card=card.id,
+        title=tx.redactor.text(card.title),
+        text=text,
+        merged=bool(facts.merged),
+        paths=facts.patch.paths[:_MOST_LISTED] if facts.patch else (),
+    )
+    runbooks.add(tx, runbook)
+    evidence.for_run(tx, run.id, Account.ARCHIVIST, "runbook", {"text": text}, step)
+
+
+def account_of_run(tx: Tx, run: Run) -> str:
+    """What the run has found so far, a line for each fact."""
+    card, facts = cards.get(tx, run.card), Facts.of(run)
     culprit, patch, proof = facts.breakage.culprit, facts.patch, facts.proof
     paths = patch.paths[:_MOST_LISTED] if patch else ()
     parts = {
@@ -24,21 +41,11 @@ def write_runbook(tx: Tx, run: Run, ending: str = "", step: int | None = None) -
         "Broken by": f"{culprit.sha[:7]} {culprit.subject}" if culprit else "",
         "Cause (the model's claim)": facts.brief.cause if facts.brief else "",
         "Reproduce": facts.brief.reproduce if facts.brief else "",
+        "Tiers that failed": " ".join(facts.climb.left_behind),
         "Change": f"{patch.method}: {patch.summary}" if patch else "",
         "Files": ", ".join(paths),
         "Verdict": f"{proof.verdict}. {proof.reason}" if proof else "",
-        "Outcome": f"Merged as {facts.merged[:7]}." if facts.merged else f"Not merged. {ending}",
     }
-    text = "\n".join(
+    return "\n".join(
         f"{name}: {tx.redactor.text(part)[:_LONGEST_PART]}" for name, part in parts.items() if part
     )
-    runbook = Runbook(
-        source=teams.get(tx, run.team).source,
-        card=card.id,
-        title=tx.redactor.text(card.title),
-        text=text,
-        merged=bool(facts.merged),
-        paths=paths,
-    )
-    runbooks.add(tx, runbook)
-    evidence.for_run(tx, run.id, Account.ARCHIVIST, "runbook", {"text": text}, step)

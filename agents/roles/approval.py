@@ -32,7 +32,8 @@ async def work(turn: Turn) -> Done:
         proof=turn.proof,
         target=turn.base.branch,
         branch=turn.card.details.branch or turn.facts.branch,
-        can_revise=turn.has_model
+        dropped_tests=turn.facts.dropped_tests,
+        can_revise=turn.has_coder
         and turn.patch.method is not Method.PERSON
         and turn.card.kind is not Kind.ROLLBACK,
         pull=turn.facts.pull,

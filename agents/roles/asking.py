@@ -23,7 +23,7 @@ async def ask(turn: Turn, action: Action, request: PatchRequest, suspect: bool =
         raise Wait(WaitsFor.APPROVAL)
     if state is ApprovalState.REVISED:
         # A person's wish earns the coder a full set of attempts, and no other way of fixing can meet it.
-        turn.learn(tried=(Method.AUTOFIX, Method.REVERT), doubts_raised=(), acceptance={})
+        turn.learn(tried=(Method.AUTOFIX, Method.REVERT), suspicion_raised=False, acceptance={})
         return Done(outcome=SENT_BACK)
     diff = await diff_of(turn)
     preview = preview_of(diff)

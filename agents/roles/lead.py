@@ -26,7 +26,7 @@ async def work(turn: Turn) -> Done:
     elif card.kind is Kind.ROLLBACK:
         await _undo(turn)
     elif not turn.facts.spec:
-        turn.learn(spec=card.details.text, accept=card.details.accept, difficulty=card.details.difficulty)
+        turn.learn(accept=card.details.accept, difficulty=card.details.difficulty)
         if card.kind is Kind.FIX and turn.has_model:
             await _triage(turn)
     facts = turn.facts
@@ -80,7 +80,7 @@ async def _triage(turn: Turn) -> None:
     turn.record("claim", {"about": "request", **dict(triage)})
     if triage.question and turn.facts.questions < _MOST_QUESTIONS:
         people = await turn.crew.db.read(concerned, turn.run)
-        turn.learn(spec="", questions=turn.facts.questions + 1)
+        turn.learn(questions=turn.facts.questions + 1)
         turn.record("remark", {"text": triage.question})
         turn.say(Question(people=people, card=turn.card.id, question=triage.question))
         raise Wait(WaitsFor.ANSWER)

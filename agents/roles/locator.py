@@ -11,7 +11,7 @@ from storage.cards import Kind
 
 async def work(turn: Turn) -> Done:
     # With no model, a green gate is the only criterion that the team can work to.
-    if turn.card.kind is Kind.REPAIR or not turn.has_model:
+    if turn.card.kind is Kind.REPAIR or not turn.has_coder:
         await _find_breakage(turn)
     base, request = turn.base, turn.request
     report = f"{request.title}\n{request.text}"

@@ -3,14 +3,13 @@
 from agents.approval import requests
 from agents.engine.turn import Done, Stuck, Turn
 from agents.facts import Method
-from agents.jobs.gates import Prove
 from agents.jobs.models import WriteAcceptanceTests
 from agents.jobs.repository import SetupChanges
+from agents.ladders.attempts import proving
 from agents.messages.approvals import SetupRequest
 from agents.messages.runs import Verified
-from agents.proof.results import Proof, Verdict
+from agents.proof.results import Verdict
 from agents.roles.asking import ask
-from agents.roles.fixer import coder_has_attempts
 from agents.roles.patches import combined, send_back
 from storage.approvals import Action
 
@@ -22,19 +21,18 @@ async def work(turn: Turn) -> Done:
     if revise := await clear_setup(turn, turn.base.commit, head):
         return revise
     await _write_own_tests(turn)
-    proof = await _prove(turn, head)
-    # Its own tests were written blind and may be wrong. They get one say, and then they are dropped.
-    dropped = proof.only_acceptance_failed and not _raise_doubt(turn, "acceptance")
-    if dropped:
-        turn.learn(acceptance={})
-        proof = await _prove(turn, head)
-    verified = Verified(proof=proof, dropped_own_tests=dropped)
+    by_coder = turn.patch.method is Method.CODER
+    proof = await turn.job(proving(turn, head, (by_coder and turn.facts.acceptance) or {}))
+    turn.learn(proof=proof)
+    turn.record("verdict", proof)
+    verified = Verified(proof=proof)
     match proof.verdict:
         case Verdict.BLOCKED:
             raise Stuck(proof.reason, proof.output, needs_gate=True)
         case Verdict.FAILED:
             return send_back(turn, proof.reason, proof.output, verified)
-        case Verdict.SUSPECT if _raise_doubt(turn, "suspect"):
+        case Verdict.SUSPECT if by_coder and turn.has_coder and not turn.facts.suspicion_raised:
+            turn.learn(suspicion_raised=True)
             findings = "\n".join(f"{f.path}:{f.line}: {f.text}" for f in proof.findings if f.suspect)
             return send_back(turn, proof.reason, findings, verified)
         case Verdict.SUSPECT | Verdict.PASSED | Verdict.PROVEN:
@@ -68,31 +66,3 @@ async def _write_own_tests(turn: Turn) -> None:
         )
         turn.learn(acceptance=tests)
         turn.record("claim", {"about": "acceptance", "tests": tests})
-
-
-async def _prove(turn: Turn, head: str) -> Proof:
-    facts, base = turn.facts, turn.base
-    job = Prove(
-        recipe=base.recipe,
-        base=base.commit,
-        head=head,
-        must_fix=facts.breakage.tests,
-        must_be_green=bool(facts.red) and not facts.breakage.tests,
-        acceptance=facts.acceptance or {},
-    )
-    proof = await turn.job(job)
-    turn.learn(proof=proof)
-    turn.record("verdict", proof)
-    return proof
-
-
-def _raise_doubt(turn: Turn, doubt: str) -> bool:
-    """Whether the coder gets a chance to answer this doubt. It gets one."""
-    if (
-        doubt in turn.facts.doubts_raised
-        or turn.patch.method is not Method.CODER
-        or not coder_has_attempts(turn)
-    ):
-        return False
-    turn.learn(doubts_raised=(*turn.facts.doubts_raised, doubt))
-    return True

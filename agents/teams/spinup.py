@@ -81,7 +81,13 @@ def room_opened(tx: Tx, team: Team, room: str) -> None:
     teams.update(tx, team.id, state=TeamState.OPEN)
     made = {"name": team.name, "repository": team.source, "graph": team.graph.revision}
     evidence.for_team(tx, team.id, team.created_by, "spinup", made | {"choices": team.choices})
-    post(tx, _asked_from(tx, team), SpunUp(team=team.name, source=team.source, keep=team.keep, room=room))
+    post(
+        tx,
+        _asked_from(tx, team),
+        SpunUp(
+            team=team.name, source=team.source, keep=team.keep, budget=team.settings.budget("day"), room=room
+        ),
+    )
     Survey(reply_to=in_room(team.id, Account.ADMIN), person=team.created_by).send(tx, team)
 
 

@@ -43,7 +43,7 @@ class Survey(Errand):
         base = await crew.pool.run(team, FetchBase(branch=team.base, build=team.settings.build))
         await crew.db.write(WarmUp(reply_to=self.reply_to, commit=base.commit).send, team)
         gate = await crew.pool.run(team, RunGate(recipe=base.recipe, commit=base.commit, fresh=True))
-        return lambda tx: self._report(tx, team, Findings(base=base, gate=gate), bool(crew.settings.model))
+        return lambda tx: self._report(tx, team, Findings(base=base, gate=gate), bool(crew.settings.rungs()))
 
     def fail(self, tx: Tx, team: Team, problem: Problem) -> None:
         self._ask(tx, team, team.settings.gate, str(problem), "")
@@ -65,7 +65,7 @@ class Survey(Errand):
             on_github=team.on_github,
         )
         post(tx, self.reply_to, surveyed)
-        for card in reversed(cards.blocked(tx, team.id)):
+        for card in () if teams.get(tx, team.id).paused else reversed(cards.blocked(tx, team.id)):
             if Facts.of(runs.latest(tx, card.id)).needs_gate:
                 board.retry(tx, card, self.person)
 

@@ -5,12 +5,13 @@ from pydantic import ValidationError
 from agents import board
 from agents.messages.post import Address
 from agents.teams import people
+from agents.teams.pausing import wake_withheld
 from agents.teams.survey import Survey
 from config.build import Build
 from config.document import explain
 from config.problem import Problem
 from config.settings import Settings
-from config.team import GITHUB_KEYS, TeamSettings
+from config.team import BUDGET_KEYS, GITHUB_KEYS, TeamSettings
 from storage import errands, evidence, teams
 from storage.database import Tx
 from storage.grants import Rank
@@ -36,7 +37,7 @@ def change(
     board.require_open(team)
     if key in GITHUB_KEYS and not team.on_github:
         raise Problem(f"{key} is a setting of teams on GitHub, and {team.name} works on {team.source}.")
-    if key in _OWNERS_KEYS:
+    if key in _OWNERS_KEYS | BUDGET_KEYS:
         people.require(tx, person, team.id, Rank.OWNER, f"set {key}")
     others = {name: chosen for name, chosen in team.choices.items() if name != key}
     team = teams.update(tx, team.id, choices=validated(others if value is None else others | {key: value}))
@@ -47,6 +48,8 @@ def change(
     if team.settings.approve_with == "reply" and not settings.matrix.encrypt_rooms and key == "approve_with":
         raise Problem("Encrypted replies need encrypted rooms, and `matrix.encrypt_rooms` is off.")
     evidence.for_team(tx, team.id, person, "setting", {"key": key, "value": team.settings.shown()[key]})
+    if key in BUDGET_KEYS:
+        wake_withheld(tx, team.id)
     if key == "base":
         teams.update(tx, team.id, survey=None)
     if key in _GATE_KEYS:

@@ -85,7 +85,7 @@ def _vote(call: Call, card: Card | None, choice: Choice, note: str) -> Reply:
         encrypted=call.encrypted,
         at=now(),
     )
-    decided = voting.cast(call.tx, vote, call.reply_to, bool(call.installation.settings.model))
+    decided = voting.cast(call.tx, vote, call.reply_to, bool(call.installation.settings.rungs()))
     # In the thread, what happens next is the answer.
     return Voted(subject=card.id) if decided and card and card != call.card else None
 

@@ -5,13 +5,14 @@ or bare flags where they are `bool`. Parsing, help and the reference page all de
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Annotated, Any, TypeVar
 
 from agents.messages.post import Address, Message
 from agents.record.signing import Signer
+from config.accounts import Account
 from config.home import Home
 from config.problem import Problem, did_you_mean
 from config.settings import Settings
@@ -35,6 +36,7 @@ class Installation:
     home: Home
     settings: Settings
     signer: Signer
+    bots: Mapping[Account, str]
 
 
 @dataclass(frozen=True)

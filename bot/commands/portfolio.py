@@ -13,7 +13,7 @@ from bot.commands.words import as_shell
 from bot.commands.work import started
 from config.blueprint import load_template
 from config.problem import Problem
-from storage import cards, rooms, runs, teams
+from storage import cards, rooms, runs, spending, teams
 from storage.cards import Details, Kind
 from storage.database import Tx
 from storage.grants import Rank
@@ -78,6 +78,8 @@ def rollup(call: Call, team: Team | None) -> Reply:
     rollups = tuple(
         TeamRollup(
             name=names[id],
+            paused=teams.get(tx, id).paused,
+            spent=spending.ever(tx, id),
             lanes=counts.get(id, {}),
             blocked=tuple(
                 CardLine(id=c.id, title=c.title, note=c.blocked or "") for c in cards.blocked(tx, id)

@@ -6,10 +6,12 @@ from agents.messages.runs import Standing
 from agents.proof.results import Verdict
 from agents.record.bundle import GateResult
 from agents.record.decisions import Decision
+from config.team import Budget
 from config.value import Value
 from storage.approvals import Action
 from storage.cards import Lane
 from storage.grants import Grant
+from storage.spending import Spent
 from storage.steps import Step
 
 # One message shows this many of anything, and says how many more there are.
@@ -41,6 +43,8 @@ class CardLine(Value):
 
 class TeamRollup(Value):
     name: str
+    paused: bool
+    spent: Spent
     lanes: dict[Lane, int]
     blocked: tuple[CardLine, ...]
     waiting: tuple[CardLine, ...]
@@ -166,3 +170,23 @@ class CommandHelp(Value):
 
 class Help(Message):
     commands: tuple[CommandHelp, ...]
+
+
+class TeamCost(Value):
+    name: str
+    paused: bool
+    today: Spent
+    ever: Spent
+    day: Budget
+    card: Budget
+    cards: dict[str, Spent]
+
+
+class Costs(Message):
+    teams: tuple[TeamCost, ...]
+    total: int
+
+
+class Paused(Message):
+    teams: tuple[str, ...]
+    paused: bool

@@ -12,13 +12,13 @@ from bot.commands.words import Words, as_shell, unquoted
 from config.build import Service
 from config.problem import Problem, did_you_mean
 from config.team import GITHUB_KEYS, TeamSettings
-from config.units import show_duration
+from config.units import show_dollars, show_duration
 from storage import grants, teams
 from storage.grants import Rank
 from storage.teams import Team
 
 _GROUP = "People and set-up"
-_DURATIONS = ("timeout", "expiry")
+_DURATIONS = ("timeout", "expiry", "card_time", "day_time")
 
 
 @command(_GROUP, Rank.MEMBER)
@@ -107,6 +107,8 @@ def _written(value: object) -> str:
     match value:
         case bool():
             return "on" if value else "off"
+        case float():
+            return show_dollars(value)
         case ByteSize():
             return value.human_readable(decimal=True).replace(".0", "")
         case Service():

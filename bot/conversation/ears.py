@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
 from functools import partial
 
 from pydantic import TypeAdapter
@@ -43,11 +42,11 @@ async def listen(db: Database, chat: Chat, account: Account, synced: asyncio.Eve
         await chat.listen(account, await db.read(marks.get, mark), keep, report)
 
 
-async def act(db: Database, installation: Installation, bots: Mapping[Account, str]) -> None:
+async def act(db: Database, installation: Installation) -> None:
     def handle_some(tx: Tx) -> bool:
         received = inbox.oldest(tx, _ORIGIN, _AT_ONCE)
         for id, payload in received:
-            if failure := tx.attempt(partial(_handle, tx, installation, bots, payload)):
+            if failure := tx.attempt(partial(_handle, tx, installation, payload)):
                 tell_owners(tx, str(as_problem(failure)))
             inbox.mark_handled(tx, id)
         return len(received) == _AT_ONCE
@@ -58,7 +57,7 @@ async def act(db: Database, installation: Installation, bots: Mapping[Account, s
                 await watch.changed()
 
 
-def _handle(tx: Tx, installation: Installation, bots: Mapping[Account, str], payload: str) -> None:
+def _handle(tx: Tx, installation: Installation, payload: str) -> None:
     match event := _HEARD.validate_json(payload):
         case Echo():
             receipts.echoed(tx, event)
@@ -69,8 +68,8 @@ def _handle(tx: Tx, installation: Installation, bots: Mapping[Account, str], pay
         case Unreadable():
             speech.unreadable(tx, event)
         case Invited():
-            membership.invited(tx, event, bots)
+            membership.invited(tx, event, installation.bots)
         case Membership():
-            membership.changed(tx, event, bots, bool(installation.settings.model))
+            membership.changed(tx, event, installation.bots, bool(installation.settings.rungs()))
         case Upgraded():
             membership.upgraded(tx, event)

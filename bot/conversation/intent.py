@@ -1,8 +1,10 @@
 """Which command, if any, a message or a reaction is. No I/O."""
 
 import re
+from collections.abc import Mapping
 
 from bot.commands.words import split_command
+from config.accounts import Account
 
 _REACTIONS = {"👍": "approve", "✅": "approve", "👎": "reject", "❌": "reject"}
 _YES = re.compile(r"(lgtm|yes|approved|👍|✅)[\ufe0f\U0001f3fb-\U0001f3ff]*[\s.!]*", re.IGNORECASE)
@@ -34,3 +36,15 @@ def of_message(
         if (found := _TURN_DOWN.fullmatch(text)) and (replies_to_request or request_open or not found[2]):
             return found[1].lower(), found[2]
     return None
+
+
+def role_asked(text: str, bots: Mapping[Account, str]) -> Account | None:
+    """The role that a question is put to: by its name at the start, or by a mention anywhere."""
+    if "?" not in text:
+        return None
+    for role in (account for account in bots if account not in (Account.ADMIN, Account.MANAGER)):
+        if re.search(rf"^\s*{role}\s*[:,]|(?<!\S)@{role}\b(?![-:.]\w)", text, re.IGNORECASE):
+            return role
+    mentioned = [account for account, user in bots.items() if user in text and account is not Account.MANAGER]
+    # One account may play every role.
+    return None if not mentioned else mentioned[0] if len(mentioned) == 1 else Account.LEAD

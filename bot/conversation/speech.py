@@ -1,11 +1,17 @@
 """What people's messages and reactions do."""
 
+import re
+from collections.abc import Callable
+from functools import partial
+
 from agents import board
 from agents.approval import requests
 from agents.github import offers
+from agents.jobs.channel import Remark
 from agents.messages.post import Address, Message, post
 from agents.messages.rooms import Notice
 from agents.teams import people
+from agents.teams.questions import AskRole
 from bot.commands.deciding import describe
 from bot.commands.declaration import DECLARED, Call, Installation
 from bot.commands.invoke import invoke
@@ -20,6 +26,7 @@ from storage.approvals import Approval, ApprovalState
 from storage.database import Tx
 from storage.grants import Rank
 from storage.outbox import Letter
+from storage.teams import Team
 
 
 def said(tx: Tx, installation: Installation, event: Said) -> None:
@@ -88,20 +95,35 @@ def unreadable(tx: Tx, event: Unreadable) -> None:
 
 
 def _run(call: Call, name: str, typed: str, named: bool = False) -> None:
-    """A refusal undoes whatever the command had begun. After a reaction, it has to say whom it answers."""
-
     def carry_out() -> None:
         reply = invoke(call, name, typed) or ()
         for message in reply if isinstance(reply, tuple) else (reply,):
             _answer(call, message)
 
-    if failure := call.tx.attempt(carry_out):
+    _attempt(call, carry_out, named)
+
+
+def _attempt(call: Call, act: Callable[[], None], named: bool = False) -> None:
+    """A refusal undoes whatever the act had begun. After a reaction, it has to say whom it answers."""
+    if failure := call.tx.attempt(act):
         _answer(call, Notice(text=f"{call.person}: " * named + str(as_problem(failure))))
+
+
+def _ask(call: Call, team: Team, role: Account, text: str) -> None:
+    people.require(call.tx, call.person, team.id, Rank.MEMBER, "ask the team")
+    board.require_open(team)
+    named = (cards.find(call.tx, id) for id in re.findall(rf"{re.escape(team.name)}-\d+", text.lower())[:1])
+    card = next((card for card in named if card and card.team == team.id), None)
+    about = runs.latest(call.tx, card.id).id if card else call.run
+    question = Remark(person=call.person, text=text)
+    AskRole(reply_to=call.reply_to.but(account=role), question=question, about=about).send(call.tx, team)
 
 
 def _chatted(call: Call, event: Said, direct: bool) -> None:
     tx = call.tx
-    if call.card and people.rank_of(tx, call.person, call.card.team) >= Rank.MEMBER:
+    if call.team and (role := intent.role_asked(event.text, call.installation.bots)):
+        _attempt(call, partial(_ask, call, call.team, role, event.text))
+    elif call.card and people.rank_of(tx, call.person, call.card.team) >= Rank.MEMBER:
         board.steer(tx, runs.latest(tx, call.card.id), call.person, event.text)
         if call.approval and _pending(tx, call.run):
             _answer(

@@ -1,3 +1,3 @@
 """Turns typed messages into the text that people read."""
 
-from bot.wording import approvals, boards, github, guide, people, records, runs, teams  # noqa: F401
+from bot.wording import approvals, boards, github, guide, people, records, runs, spending, teams  # noqa: F401

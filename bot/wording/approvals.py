@@ -59,6 +59,11 @@ def _(request: MergeRequest) -> Text:
         sentences(origin(patch), clipped(proof.reason, 700)),
         request.checks_pending and "Its checks are still running, and it merges only once they pass.",
         proofs.caveats(proof),
+        request.dropped_tests
+        and t(
+            "It fails {}, which the verifier wrote without seeing it. That may be wrong, so it is dropped.",
+            some(request.dropped_tests),
+        ),
         diff_of(request),
         choices(request, "merge", typed=typed, revise=request.can_revise),
     )

@@ -12,7 +12,7 @@ from bot.commands.replies import (
     Status,
     TeamRollup,
 )
-from bot.wording.phrases import clipped, count, diff_preview, duration, short, size
+from bot.wording.phrases import clipped, cost, count, diff_preview, duration, short, size
 from bot.wording.runs import WAITS, headline, place
 from bot.wording.text import Text, bullets, joined, lines, link, pre, sentences, t
 from bot.wording.word import word
@@ -74,9 +74,10 @@ def _(rollup: Rollup) -> Text:
 def _team(team: TeamRollup, most: int) -> Text:
     counts = ", ".join(f"{team.lanes[lane]:,} {_lane(lane)}" for lane in Lane if lane in team.lanes)
     total = count(sum(team.lanes.values()), "card")
+    cards = f"{total}: {counts}" if counts else "no cards"
     blocked = (card.but(note=f"blocked: {clipped(card.note, 90)}") for card in team.blocked)
     return lines(
-        t("**{}** · {}", team.name, f"{total}: {counts}" if counts else "no cards"),
+        joined([t("**{}**", team.name), cards, cost(team.spent), team.paused and "paused"], " · "),
         bullets(map(_card, (*team.waiting, *blocked)), most),
     )
 

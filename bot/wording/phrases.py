@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from agents.jobs.channel import Usage
 from agents.jobs.repository import Size
 from bot.wording.text import Text, joined, pre, t
+from config.team import Budget
+from config.units import show_dollars
+from storage.spending import Spent
 
 _DIFF_HEADER = re.compile(
     r'^diff --git "?a/(?P<path>.+?)"? "?b/(?P=path)"?\n'
@@ -51,7 +54,11 @@ def size(change: Size) -> str:
     return f"+{change.added:,} −{change.removed:,} in {count(change.files, 'file')}"
 
 
-def cost(usage: Usage) -> str:
+def allowance(budget: Budget) -> str:
+    return f"{show_dollars(budget.cost)}, {budget.tokens:,} tokens or {duration(budget.time)}"
+
+
+def cost(usage: Usage | Spent) -> str:
     """Tokens that have no known price are shown as tokens, never as free."""
     dollars = usage.micro_usd / 1e6
     priced = "" if not dollars else f"${dollars:.2f}" if dollars >= 0.005 else "under $0.01"

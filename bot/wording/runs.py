@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from agents.facts import Method, Patch
+from agents.ladders.climb import Rung
 from agents.messages.runs import (
     Accepted,
     Awaiting,
@@ -38,6 +39,8 @@ WAITS = {
     WaitsFor.ANSWER: "waiting for an answer",
     WaitsFor.REPOSITORY: "waiting for the repository",
     WaitsFor.MERGE: "waiting to be merged on GitHub",
+    WaitsFor.BUDGET: "waiting for budget",
+    WaitsFor.RESUME: "paused",
     WaitsFor.RETRY: "waiting to try again",
 }
 _AT_WORK = {
@@ -51,6 +54,12 @@ _AT_WORK = {
     Member.REVIEWER: "reviewing",
 }
 _LEADS_STEPS = (Member.DELIVERY, Member.APPROVAL, Member.MERGE)
+_RUNGS = {
+    Rung.GREEDY: "",
+    Rung.BEST_OF: " (the best of several)",
+    Rung.TREE: " (refined on its failing tests)",
+    Rung.FUSION: " (fused from partial successes)",
+}
 _TRIED = {Method.AUTOFIX: "the project's autofixers", Method.CODER: "the coder", Method.REVERT: "a revert"}
 
 
@@ -166,25 +175,17 @@ def _(message: Located) -> Text:
 
 @word.register
 def _(message: Patched) -> Text:
-    patch = message.patch
-    attempt = (
-        ""
-        if patch.method is not Method.CODER
-        else f", try {message.attempt}"
-        if message.attempt > 1
-        else ", first try"
-    )
-    stopped = message.stopped and f"It was stopped early ({message.stopped})."
-    return sentences(f"{size(patch.size)}{attempt}.", origin(patch), stopped, _onward(message))
+    patch, made = message.patch, message.candidate
+    tries = made and ("first try" if made.number == 1 else f"try {made.number}{_RUNGS[made.rung]}")
+    how = joined([size(patch.size), tries, message.tier and f"on the {message.tier} tier"], ", ")
+    stopped = made and made.stopped and f"It was stopped early ({made.stopped})."
+    return sentences(t("{}.", how), origin(patch), stopped, _onward(message))
 
 
 @word.register
 def _(message: Verified) -> Text:
     proof = message.proof
-    dropped = message.dropped_own_tests and (
-        "The tests that I wrote without seeing the patch still fail. They may be wrong, so they don't count."
-    )
-    said = sentences(proofs.verdict(proof), dropped)
+    said = proofs.verdict(proof)
     if proof.verdict is Verdict.SUSPECT and message.next is Member.FIXER:
         return lines(said, proofs.caveats(proof), _onward(message))
     return sentences(said, _onward(message))

@@ -1,9 +1,9 @@
 """How a team's life and settings read."""
 
 from agents.messages.rooms import Notice
-from agents.messages.teams import GateQuestion, SpunUp, Surveyed, TornDown, Trouble
+from agents.messages.teams import Answered, GateQuestion, SpunUp, Surveyed, TornDown, Trouble
 from bot.commands.replies import Setting, SettingChanged, SettingList, TeamLine, TeamList
-from bot.wording.phrases import clipped, count, duration, short, some, tail
+from bot.wording.phrases import allowance, clipped, count, duration, short, some, tail
 from bot.wording.text import Text, bullets, joined, lines, link, mentions, sentences, t, text
 from bot.wording.word import word
 
@@ -26,6 +26,7 @@ def _(message: SpunUp) -> Text:
         t("**{}** is up, on `{}`.", message.team, message.source),
         message.keep and "It is a standing team.",
         "You are invited to its room, where it is trying the gate.",
+        t("It spends at most {} a day on models; `!cost` has more.", allowance(message.budget)),
         link("Open the room", message.room),
     )
 
@@ -131,3 +132,10 @@ def _(message: SettingChanged) -> Text:
 def _setting(setting: Setting) -> Text:
     value = t("`{}`", clipped(setting.value, 1000)) if setting.value else "not set"
     return t("**{}**: {} ({})", setting.key, value, setting.origin)
+
+
+@word.register
+def _(message: Answered) -> Text:
+    if message.by_model:
+        return text(message.text[:6000])
+    return lines("With no model, I can only quote the record:", bullets(message.text.splitlines()))

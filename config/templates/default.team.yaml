@@ -18,4 +18,4 @@ routes:
     - {when: {outcome: [changed]}, to: verifier}
 
 # The most turns that one member gets before the run blocks. A person's `revise` starts the count again.
-turns: 6
+turns: 10

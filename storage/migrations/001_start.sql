@@ -10,6 +10,7 @@ CREATE TABLE teams (
     source TEXT NOT NULL,
     state TEXT NOT NULL,
     keep INTEGER NOT NULL,
+    paused INTEGER NOT NULL,
     created_by TEXT NOT NULL,
     graph JSON TEXT NOT NULL,
     presets JSON TEXT NOT NULL,
@@ -226,3 +227,17 @@ CREATE TABLE runbook_meanings (
     signs BLOB NOT NULL,
     PRIMARY KEY (source, model, runbook)
 ) WITHOUT ROWID;
+
+CREATE TABLE spending (
+    team INTEGER NOT NULL REFERENCES teams,
+    day INTEGER NOT NULL, -- since 1970, in UTC
+    card TEXT NOT NULL,
+    requests INTEGER NOT NULL,
+    tokens INTEGER NOT NULL,
+    micro_usd INTEGER NOT NULL,
+    unpriced_tokens INTEGER NOT NULL,
+    milliseconds INTEGER NOT NULL,
+    PRIMARY KEY (team, day, card)
+) WITHOUT ROWID;
+CREATE INDEX spending_by_card ON spending (card);
+CREATE INDEX spending_by_day ON spending (day);

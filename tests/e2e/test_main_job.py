@@ -128,6 +128,7 @@ async def test_a_failed_verification_goes_back_to_the_coder_with_the_failure(off
     breaks_add = [edit("calc.py", "a + b", "a * b"), finish("Oops")]
     office.model.script("fixer", breaks_add, [edit("calc.py", "a * b", "a + b"), *good_fix()])
     room = await office.team("calc", repo)
+    await room.ask("!set candidates 1")
     await room.send("!fix half(3) gives 1")
     request = await room.expect("approval", "is proven")
     await room.expect("handoff", "Failed.")
@@ -172,11 +173,10 @@ async def test_a_wrong_test_of_the_verifiers_own_does_not_block_a_right_fix(offi
     office.model.script(
         "verifier", acceptance_tests({"test_acceptance.py": unit_test("wrong", "half(3), 7")})
     )
-    office.model.script("fixer", good_fix(), finish("The test is wrong"))
+    office.model.script("fixer", good_fix())
     room = await office.team("calc", repo)
     await room.send("!fix half(3) gives 1")
-    await room.expect("approval", "is proven")
-    await room.expect("handoff", "They may be wrong")
+    assert "That may be wrong" in (await room.expect("approval", "is proven")).body
     assert "return n / 2" not in office.model.asked("verifier")[0].text
     assert "test_acceptance.py" not in git(repo, "ls-tree", "patchroom/calc-1")
 

@@ -29,7 +29,7 @@ def calls(tmp_path_factory):
     with transaction(home.database) as tx:
         api, _ = add_team(tx), add_team(tx, "docs")
         run = add_run(tx, api)
-        installation = Installation(home, Settings(), Signer(home.signing_key))
+        installation = Installation(home, Settings(), Signer(home.signing_key), {})
         common = dict(tx=tx, installation=installation, person=OWNER, event="$e", encrypted=True)  # noqa: C408
         dm = Call(**common, reply_to=Address(account="manager", place="!dm"))
         room = Call(**common, reply_to=Address(account="admin", place="team:1"), team=api)

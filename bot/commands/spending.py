@@ -1,0 +1,68 @@
+"""Commands on what teams spend."""
+
+from agents import board
+from agents.teams import people
+from agents.teams.pausing import set_paused
+from bot.commands.declaration import Call, Reply, command
+from bot.commands.replies import Costs, Paused, TeamCost
+from config.problem import Problem, did_you_mean
+from storage import spending, teams
+from storage.grants import Rank
+from storage.teams import Team
+
+_MOST_TEAMS = 15
+_MOST_CARDS = 5
+
+
+@command("Work", Rank.GUEST)
+def cost(call: Call, team: Team | None) -> Reply:
+    """Shows what has been spent on models, against the budget."""
+    tx = call.tx
+    ids = (
+        [team.id]
+        if team
+        else spending.teams_by_spending_today(tx, list(people.visible_teams(tx, call.person)))
+    )
+    costs = tuple(
+        TeamCost(
+            name=shown.name,
+            paused=shown.paused,
+            today=spending.today(tx, shown.id),
+            ever=spending.ever(tx, shown.id),
+            day=shown.settings.budget("day"),
+            card=shown.settings.budget("card"),
+            cards=spending.dearest_cards(tx, shown.id, _MOST_CARDS) if len(ids) == 1 else {},
+        )
+        for shown in (teams.get(tx, id) for id in ids[:_MOST_TEAMS])
+    )
+    return Costs(teams=costs, total=len(ids))
+
+
+@command("Portfolio", Rank.MAINTAINER)
+def pause(call: Call, team: Team | None, all: str = "") -> Reply:
+    """Stops a team from taking in work and from calling models. `!pause all` stops every team.
+
+    Runs wait at their next model request, and keep their work. Approvals and merges go on.
+    """
+    return _set(call, team, all, paused=True)
+
+
+@command("Portfolio", Rank.MAINTAINER)
+def resume(call: Call, team: Team | None, all: str = "") -> Reply:
+    """Ends a pause. What came from GitHub meanwhile is taken in now."""
+    return _set(call, team, all, paused=False)
+
+
+def _set(call: Call, team: Team | None, word: str, paused: bool) -> Paused:
+    tx, visible = call.tx, people.visible_teams(call.tx, call.person)
+    if word and word.lower() != "all":
+        raise Problem(f"“{word[:60]}” is no team.{did_you_mean(word, [*visible.values(), 'all'])}")
+    if word and call.team:
+        raise Problem("This room is for one team. Send that to the manager, or leave out `all`.")
+    if team:
+        board.require_open(team)
+    chosen = [team] if team else [teams.get(tx, id) for id in visible]
+    chosen = [each for each in chosen if people.rank_of(tx, call.person, each.id) >= Rank.MAINTAINER]
+    for each in chosen:
+        set_paused(tx, each, paused, call.person)
+    return Paused(teams=tuple(each.name for each in chosen), paused=paused)
