@@ -70,7 +70,9 @@ class Code(ModelJob):
     recipe: Recipe
 
     async def run(self, site: Site) -> Attempt:
-        await _load(site.settings.model_of(site.settings.coder(self.coder)))
+        coder = site.settings.coder(self.coder)
+        # An ACP agent brings its own client for the model.
+        await _load(ModelSettings() if coder.acp else site.settings.model_of(coder))
         from agents.coders.attempt import attempt
         from agents.workspace.repository import Conflict
 

@@ -1,4 +1,4 @@
-"""Times spin-up, the first model request and our own share of a run, as a person's client sees them.
+"""Times spin-up, the first model request and our own share of a run and a cancel, as a person's client sees them.
 
 Rooms are encrypted, and the scripted model answers at once. Each round is a new team.
 
@@ -11,8 +11,12 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
+from tests.support.model import run
 from tests.support.patchroom import calc_repo, good_fix, open_office
 from tests.support.repos import commit
 from tests.support.synapse import own_synapse
@@ -21,6 +25,7 @@ TARGETS = {
     "spinup to an answer in the room": 1,
     "!fix to the first model request": 1,
     "own share of a run": 2,
+    "!cancel to no process left": 1,
 }
 
 
@@ -41,7 +46,30 @@ async def one_round(office, name, repo):
     whole = time.time() - started
     records = (await room.bundle(f"{name}-1"))["evidence"]
     in_gates = sum(record["payload"]["gate_seconds"] for record in records if record["kind"] == "verdict")
-    return usable, office.model.requests[earlier].at - started, whole - in_gates
+    return (
+        usable,
+        office.model.requests[earlier].at - started,
+        whole - in_gates,
+        await cancel(office, room, name),
+    )
+
+
+async def cancel(office, room, name):
+    office.model.script("fixer", run("sleep 600"))
+    await room.send("!fix Something slow")
+    bots = psutil.Process(office.bots.process.pid)
+    while not (sleeping := [p for p in bots.children(recursive=True) if is_sleep(p)]):
+        await asyncio.sleep(0.1)
+    started = time.time()
+    await room.send(f"!cancel {name}-2")
+    while any(map(is_sleep, sleeping)):
+        await asyncio.sleep(0.005)
+    return time.time() - started
+
+
+def is_sleep(process):
+    with suppress(psutil.Error):
+        return process.cmdline() == ["sleep", "600"]
 
 
 async def main(rounds=7, files=0):
