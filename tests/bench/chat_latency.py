@@ -4,11 +4,13 @@
 
 A reply's time runs from just before the person sends to the arrival of the decrypted answer. A restart's
 runs from starting the process, after a `kill -9`, to the answer to a command that was sent while it was
-down. Memory is the resident size of the chat process. Exits with 1 if a target is missed.
+down. A spin-up's ends when the person has joined the room. Memory and CPU are the chat process's own; CPU
+changes least on a busy machine. Exits with 1 if a target is missed.
 """
 
 import asyncio
 import logging
+import os
 import statistics
 import sys
 import tempfile
@@ -23,6 +25,7 @@ from tests.support.patchroom import calc_repo, open_office
 from tests.support.synapse import own_synapse
 
 COMMAND = "!teams"
+WARM_UP = 5
 RESTARTS = 7
 # So that the homeserver has finished with one turn before the next.
 REST = 0.05
@@ -74,6 +77,10 @@ async def spinup_time(office, name, repo):
     return time.perf_counter() - began
 
 
+def cpu_seconds(bot):
+    return sum(psutil.Process(bot.process.pid).cpu_times()[:2])
+
+
 def megabytes(bot):
     return psutil.Process(bot.process.pid).memory_info().rss / 1e6
 
@@ -91,13 +98,18 @@ async def measure(synapse, folder, rounds, encrypted):
         echo_room = await ada.create_room([login.user_id], encrypted=encrypted)
         await ada.until(lambda: ada.client.rooms[echo_room].joined_count == 2)
         sides = {"Patchroom": (office.dm.id, office.bots), "echo": (echo_room, echo)}
-        for turn in range(-5, rounds):
+        for room, _ in [*sides.values()] * WARM_UP:
+            await reply_time(ada, room)
+        before = {side: cpu_seconds(bot) for side, (_, bot) in sides.items()}
+        for turn in range(rounds):
             for side in sorted(sides, reverse=turn % 2):
-                seconds = await reply_time(ada, sides[side][0])
-                figures["reply", side] += [seconds] if turn >= 0 else []
+                figures["reply", side].append(await reply_time(ada, sides[side][0]))
+        for side, (_, bot) in sides.items():
+            figures["reply cpu", side] = [(cpu_seconds(bot) - before[side]) / rounds]
         for _ in range(RESTARTS):
             for side, (room, bot) in sides.items():
                 figures["restart", side].append(await restart_time(ada, room, bot))
+                figures["restart cpu", side].append(cpu_seconds(bot))
         repo = calc_repo(folder / "calc")
         figures["spinup"] = [await spinup_time(office, f"team{number}", repo) for number in range(5)]
         for side, (_, bot) in sides.items():
@@ -108,12 +120,13 @@ async def measure(synapse, folder, rounds, encrypted):
 def report(kind, figures):
     """Prints the figures, and returns whether each met its target."""
     median = {name: statistics.median(values) for name, values in figures.items()}
-    print(f"{kind} rooms")
+    print(f"{kind} rooms, load average {os.getloadavg()[0]:.1f}")
     for side in "Patchroom", "echo":
         p95 = statistics.quantiles(figures["reply", side], n=20)[-1]
         print(
-            f"  {side:<10} reply p50 {median['reply', side] * 1000:.1f} ms, p95 {p95 * 1000:.1f} ms; "
-            f"restart {median['restart', side]:.2f} s; {median['memory', side]:.0f} MB"
+            f"  {side:<10} reply p50 {median['reply', side] * 1000:.1f} ms, p95 {p95 * 1000:.1f} ms, "
+            f"CPU {median['reply cpu', side] * 1000:.1f} ms; restart {median['restart', side]:.2f} s, "
+            f"CPU {median['restart cpu', side]:.2f} s; {median['memory', side]:.0f} MB"
         )
     reached = {
         kind: median["reply", "Patchroom"] / median["reply", "echo"],
