@@ -9,10 +9,11 @@ from agents.messages.rooms import dispatch_room
 from agents.messages.runs import Dispatch, Started
 from config.graph import REVIEW, Member
 from config.problem import Problem
-from storage import cards, evidence, rooms, runs, teams
+from storage import approvals, cards, evidence, rooms, runs, teams
+from storage.approvals import ApprovalState
 from storage.cards import Card, Details, Kind, Lane
 from storage.database import Tx, now
-from storage.runs import Run, RunState, WaitsFor
+from storage.runs import Run, WaitsFor
 from storage.teams import Team, TeamState
 
 MOST_LIVE_RUNS = 500
@@ -93,8 +94,8 @@ def retry(tx: Tx, card: Card, actor: str, asked_now: Details | None = None) -> R
     found, settings = Facts.of(last), teams.get(tx, card.team).settings
     proved_under = (last.policy.build.model_dump(), last.policy.base)
     if (
-        last.state is RunState.FAILED
-        and last.member is Member.APPROVAL
+        last.member is Member.APPROVAL
+        and [approval.state for approval in approvals.of_run(tx, last.id)[-1:]] == [ApprovalState.EXPIRED]
         and proved_under == (settings.build.model_dump(), settings.base)
     ):
         return _start(tx, card, last.requester, actor, found, last, Member.APPROVAL)

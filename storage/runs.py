@@ -122,3 +122,9 @@ def waits(tx: Tx, team: int) -> dict[str, WaitsFor]:
     """By card."""
     query = "SELECT card, wait FROM runs WHERE team = ? AND ended_at IS NULL AND wait IS NOT NULL ORDER BY id"
     return {card: WaitsFor(wait) for card, wait in tx.execute(query, (team,))}
+
+
+def hasten(tx: Tx, team: int, wait: WaitsFor) -> None:
+    """The team's runs that wait for that look again now."""
+    tx.execute("UPDATE runs SET wake_at = 0 WHERE team = ? AND ended_at IS NULL AND wait = ?", (team, wait))
+    tx.touched.add("runs")

@@ -18,11 +18,14 @@ async def look(outpost: Outpost) -> None:
     known = {*(await db.read(feeds.get, team.id)).red}
     checks = await branch_checks(outpost.api, outpost.base)
     # A breakage lasts until its check passes, however many commits and pending runs come between.
-    red = (known - checks.groups(CheckState.PASSED)) | checks.groups(CheckState.FAILED)
+    red = known - checks.groups(CheckState.PASSED)
+    # The repair under way may mend a new failure too. If it doesn't, that is a breakage once the repair ends.
+    if not await db.read(_is_repairing, team):
+        red |= checks.groups(CheckState.FAILED)
     if red == known:
         return
     details = None
-    if failed := [check for check in checks.that_are(CheckState.FAILED) if check.group not in known]:
+    if failed := [check for check in checks.that_are(CheckState.FAILED) if check.group in red - known]:
         details = Details(
             text=await failure_report(outpost.api, failed),
             commit=checks.commit,
@@ -34,9 +37,7 @@ async def look(outpost: Outpost) -> None:
         feeds.update(
             tx, team.id, red=tuple(sorted(red)), **({"breakage": details} if details or not red else {})
         )
-        if details is None or any(
-            cards.get(tx, run.card).kind is Kind.REPAIR for run in runs.live(tx, team.id)
-        ):
+        if details is None or _is_repairing(tx, team):
             return
         if team.settings.ci == "auto":
             board.open_card(tx, team, Kind.REPAIR, title_of(details), details, github_user("ci"))
@@ -47,6 +48,10 @@ async def look(outpost: Outpost) -> None:
             offers.offer(tx, team.id, message, {"👍": "!fix"})
 
     await db.write(act)
+
+
+def _is_repairing(tx: Tx, team: Team) -> bool:
+    return any(cards.get(tx, run.card).kind is Kind.REPAIR for run in runs.live(tx, team.id))
 
 
 def known_breakage(tx: Tx, team: Team) -> Details | None:

@@ -26,6 +26,10 @@ async def _has_persons_commits(site: Site, tip: str, *known: str) -> bool:
     return bool({*listed.text.splitlines()} - {PATCHROOM.email})
 
 
+# GitHub rebases no more than this.
+_MOST_REBASED = 100
+
+
 class Restyle(Job):
     """Gives the commit's tree as the repository likes its commits, on top of the branch if there is one.
 
@@ -118,6 +122,21 @@ class ReadLanded(Job):
         repository = site.workspace.repository
         return Landed(
             tree=await repository.tree_id(self.commit),
-            parent=await repository.resolve(f"{self.commit}~1"),
+            parent=await repository.resolve(f"{self.commit}~{await self._commits_landed(site)}"),
             tested_tree=await repository.tree_id(self.tested) if self.tested else "",
         )
+
+    async def _commits_landed(self, site: Site) -> int:
+        """A merge or a squash lands one commit. A rebase lands a copy of each, with its subject."""
+        repository = site.workspace.repository
+        fork = self.tested and await repository.merge_base(self.tested, self.commit)
+        own = (
+            await repository.log(self.tested, since=fork, limit=_MOST_REBASED) if self.tested and fork else []
+        )
+        landed = [
+            commit.subject for commit in await repository.log(self.commit, since=fork, limit=len(own) + 1)
+        ]
+        copies = 0
+        for commit in own:
+            copies += landed[copies : copies + 1] == [commit.subject]
+        return max(copies, 1)

@@ -25,7 +25,6 @@ async def climb(turn: Turn) -> Candidate | None:
         if isinstance(found, str):
             found = _beyond_own_tests(turn, at_top=higher is None) or found
         if isinstance(found, Candidate):
-            note(turn, with_verifier=found)
             return found
         _leave(turn, tier, coders[tier], found, higher)
         if higher:
@@ -39,7 +38,9 @@ def _take_back(turn: Turn) -> str:
     facts, base = turn.facts, turn.base.commit
     climb, proof = facts.climb, facts.proof
     handed = climb.with_verifier
-    if handed and proof and proof.verdict is Verdict.FAILED and proof.base == climb.base:
+    # A person may have added commits to the patch since, and then the failure is not the candidate's.
+    as_handed = handed and facts.patch and facts.patch.commit == handed.commit
+    if handed and as_handed and proof and proof.verdict is Verdict.FAILED and proof.base == climb.base:
         others = (candidate for candidate in climb.failed if candidate.tree != handed.tree)
         note(turn, with_verifier=None, failed=(*others, handed.but(score=Score.of(proof))))
         return why_stopped(handed.stopped)

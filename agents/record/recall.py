@@ -2,6 +2,7 @@
 
 import logging
 
+from agents.budget import shortfall
 from agents.engine.crew import Crew
 from agents.jobs.models import Embed
 from config.problem import Problem
@@ -26,6 +27,8 @@ def fixed_paths(found: tuple[Runbook, ...]) -> tuple[str, ...]:
 
 async def _meaning(crew: Crew, team: Team, text: str) -> Meaning | None:
     """Runbooks that have no embedding yet get theirs in the same request."""
+    if await crew.db.read(shortfall, team.id, "") is not None:
+        return None
     model = crew.settings.embedding_model
     new = await crew.db.read(runbooks.without_meaning, team.source, model, _EMBEDDED_AT_ONCE)
     texts = [text, *(f"{runbook.title}\n{runbook.text}" for runbook in new)]

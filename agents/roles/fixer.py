@@ -4,6 +4,7 @@ from agents.engine.turn import Done, Stuck, Turn
 from agents.facts import Method, Patch
 from agents.jobs.gates import Autofix
 from agents.jobs.repository import Revert
+from agents.ladders.search import note
 from agents.ladders.tiers import climb
 from agents.messages.runs import Patched
 from agents.roles.patches import adopt, restyled
@@ -23,9 +24,12 @@ async def work(turn: Turn) -> Done:
     if turn.has_coder and Method.CODER not in facts.tried:
         if found := await climb(turn):
             patch = await _take(turn, found.commit, Method.CODER, found.summary)
+            note(turn, with_verifier=found.but(commit=patch.commit))
             tier = turn.facts.climb.tier if len(turn.crew.settings.rungs()) > 1 else None
             return Done(Patched(patch=patch, candidate=found.but(score=None), tier=tier))
         _first_try(turn, Method.CODER)
+        # Whatever brings the coder back, such as a revise of the revert, starts a new search.
+        note(turn, base="")
     conflict = ""
     if (culprit := facts.breakage.culprit) and _first_try(turn, Method.REVERT):
         if commit := await turn.job(Revert(base=base.commit, culprit=culprit)):

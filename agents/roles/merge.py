@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from agents.approval import requests
-from agents.engine.turn import Done, Stuck, Turn, Wait
+from agents.engine.turn import Done, Drop, Stuck, Turn, Wait
 from agents.facts import Method
 from agents.forge.github.checks import require_finished
 from agents.forge.github.merging import queued
@@ -11,7 +11,7 @@ from agents.forge.refusals import NotYet
 from agents.github.sighting import Sighting
 from agents.jobs.delivery import Land, Landing, Withdraw
 from agents.jobs.gates import Prove
-from agents.jobs.repository import Resolve
+from agents.jobs.repository import Contains, Resolve
 from agents.messages.github import LeftToPeople, Link
 from agents.messages.post import in_thread, post
 from agents.messages.runs import SentBack
@@ -43,18 +43,36 @@ async def _see_merged(turn: Turn, seen: Sighting | None) -> Done | None:
     if seen and seen.pull.merged_at:
         await merged_on_github.record(turn, seen.pull)
         return None
-    if seen and not turn.facts.merging:
+    # After a crash or an outage in mid-merge, one that hasn't happened starts over, with every check.
+    if turn.facts.merging and (seen or not await _has_landed(turn)):
+        turn.learn(merging=False)
+        await turn.commit()
+    if seen:
         if detour := await following.detour(turn, seen):
             return detour
         if turn.run.policy.delivery == "pr-only":
             return await _leave_to_people(turn, seen)
         await turn.commit()
         if seen.queued:
-            raise queued(seen.pull)
+            raise await _stay_queued(turn, seen)
         # The base is merged in only after these, so that a busy base can't keep restarting them.
         require_finished(seen.pull.number, seen.checks)
     async with turn.crew.merge_locks[turn.team.id]:
         return await _merge(turn)
+
+
+async def _has_landed(turn: Turn) -> bool:
+    await refresh_base(turn)
+    return await turn.job(Contains(commit=turn.base.commit, ancestor=turn.proof.head))
+
+
+async def _stay_queued(turn: Turn, seen: Sighting) -> Exception:
+    """Only while the approval stands. Closing the pull request takes it out of the queue."""
+    try:
+        await turn.crew.db.read(requests.require, turn.run, Action.MERGE, turn.base.branch, turn.patch.commit)
+    except Problem as lapsed:
+        return Drop(f"{lapsed} Its pull request is closed, so that the merge queue can't merge it.")
+    return queued(seen.pull)
 
 
 async def _leave_to_people(turn: Turn, seen: Sighting) -> Done:
@@ -72,7 +90,6 @@ async def _leave_to_people(turn: Turn, seen: Sighting) -> Done:
 
 
 async def _merge(turn: Turn) -> Done | None:
-    # After a crash in mid-merge, the only safe thing is to finish that same merge.
     if not turn.facts.merging:
         if detour := await _catch_up(turn):
             return detour

@@ -7,9 +7,10 @@ from agents.messages.rooms import InvitePerson, RemovePerson, direct
 from agents.messages.teams import Trouble
 from config.accounts import Account
 from config.problem import Problem
-from storage import chain, evidence, grants, teams
+from storage import chain, evidence, grants, runs, teams
 from storage.database import Tx, now
 from storage.grants import EVERY_TEAM, Grant, Rank
+from storage.runs import WaitsFor
 
 
 def rank_of(tx: Tx, person: str, team: int | None) -> Rank:
@@ -106,6 +107,8 @@ def _take(tx: Tx, grant: Grant, actor: str, reason: str) -> None:
     grants.remove(tx, grant)
     evidence.for_team(tx, grant.team, actor, "right_revoked", _shown(grant) | {"reason": reason})
     for team in _rooms_of(tx, grant):
+        # A merge that is waiting may rest on this person's approval.
+        runs.hasten(tx, team, WaitsFor.REPOSITORY)
         if rank_of(tx, grant.person, team) is Rank.STRANGER:
             post(tx, in_room(team, Account.ADMIN), RemovePerson(person=grant.person, reason=reason))
 

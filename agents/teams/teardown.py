@@ -33,6 +33,8 @@ def tear_down(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
 
 
 def begin(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
+    # First, because cancelling a card leaves an errand that closes its pull request.
+    errands.drop(tx, team.id)
     for lane in (Lane.BACKLOG, Lane.READY, Lane.IN_PROGRESS, Lane.IN_REVIEW):
         for card in cards.newest_in(tx, team.id, lane):
             board.cancel(tx, card, person, f"{person} tore the team down.")
@@ -40,7 +42,6 @@ def begin(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
         if (card := cards.get(tx, run.card)).lane is Lane.REVIEWS:
             board.cancel(tx, card, person, f"{person} tore the team down.")
     _void_requests(tx, team, person)
-    errands.drop(tx, team.id)
     TearDown(reply_to=reply_to, person=person).send(tx, teams.update(tx, team.id, state=TeamState.CLOSING))
 
 

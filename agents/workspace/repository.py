@@ -159,7 +159,10 @@ class Repository:
             raise Problem(f"{head[:7]} and {base[:7]} share no history, so they cannot be merged.")
         if base in ancestors:
             return head
-        return await self.commit_tree(await self._merge(ancestors, base, head), [base, head], message)
+        # Dated by its parents, so that combining them again gives the same commit, and its results hold.
+        dates = (await self.run("log", "--no-walk", "--format=%ct", base, head, "--")).text.split()
+        tree = await self._merge(ancestors, base, head)
+        return await self.commit_tree(tree, [base, head], message, at=max(map(int, dates)))
 
     async def revert(self, onto: str, commit: str, message: str) -> str:
         history = await self.log(commit, limit=2)
@@ -187,7 +190,12 @@ class Repository:
         return await self.commit_tree(f"{head}^{{tree}}", [base], message, author)
 
     async def commit_tree(
-        self, tree: str, parents: Iterable[str], message: str, author: Identity | None = None
+        self,
+        tree: str,
+        parents: Iterable[str],
+        message: str,
+        author: Identity | None = None,
+        at: int | None = None,
     ) -> str:
         author = author or PATCHROOM
         env = {
@@ -196,6 +204,8 @@ class Repository:
             "GIT_COMMITTER_NAME": PATCHROOM.name,
             "GIT_COMMITTER_EMAIL": PATCHROOM.email,
         }
+        if at is not None:
+            env |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"@{at} +0000")
         flags = [word for parent in parents for word in ("-p", parent)]
         text = message.replace("\0", "").strip() + "\n"
         return (await self.run("commit-tree", *flags, tree, env=env, stdin=text)).text

@@ -53,6 +53,8 @@ class Call:
     card: Card | None = None
     run: int | None = None
     approval: int | None = None
+    # A decision with no prefix is about what it answers, whatever cards its words name.
+    bare: bool = False
 
 
 class Reads(Enum):

@@ -71,6 +71,8 @@ def _team(call: Call, command: Command, parameter: Parameter, words: Words) -> T
 
 
 def _card(call: Call, command: Command, parameter: Parameter, words: Words) -> Card | None:
+    if call.bare:
+        return call.card
     word = re.sub("[‐‑–—]", "-", words.peek())
     last = parameter is command.parameters[-1]
     if call.team and re.fullmatch(r"#?\d+", word) and (last or not call.card):

@@ -1,6 +1,7 @@
 """Commands that show and change a team's settings."""
 
 import re
+from typing import Any
 
 from pydantic import ByteSize
 
@@ -90,7 +91,10 @@ def _with_service(services: dict[str, Service], words: Words) -> dict[str, objec
 
 
 def _in_force(team: Team, key: str) -> Setting:
-    value = getattr(team.settings, key)
+    # The values in `env` may be passwords, and guests read the room.
+    value: Any = (
+        tuple(f"{name}=…" for name in team.settings.env) if key == "env" else getattr(team.settings, key)
+    )
     origin = "set by a person" if key in team.choices else "template" if key in team.presets else "default"
     if not value and team.survey:
         base = Findings.model_validate(team.survey).base

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from agents import board
@@ -62,7 +63,7 @@ def said(tx: Tx, installation: Installation, event: Said) -> None:
                 ),
             )
         else:
-            _run(call, *meant)
+            _run(replace(call, bare=not split_command(event.text)), *meant)
     elif not (event.edit or event.in_clear):
         _chatted(call, event, direct=bool(place and rooms.person_at(place)))
 

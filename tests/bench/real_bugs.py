@@ -18,7 +18,7 @@ from tests.bench.real_bugs_data import load_bugs, release_repo
 from tests.bench.verdict_real import FIXES, regression_test
 from tests.support.model import finish, write
 from tests.support.patchroom import open_office
-from tests.support.repos import commit, git
+from tests.support.repos import commit
 from tests.support.synapse import own_synapse
 
 
@@ -69,9 +69,7 @@ async def revert_regression(office, bug, folder):
     asked, seconds = await have_merged(room, "!fix")
     assert f"revert of {culprit[:7]}" in asked.body
     assert source.read_text() == sound
-    print(
-        f"Under 30 commits, no model: asked after {seconds:.0f} s; merged {git(repo, 'log', '-1', '--format=%s')}"
-    )
+    print(f"Under 30 commits, no model: asked after {seconds:.0f} s; the revert is merged.")
 
 
 async def main(data):

@@ -1,4 +1,4 @@
-"""Times spin-up, the first model request and our own share of a run and a cancel, as a person's client sees them.
+"""Times spin-up, the first model request, our own share of a run and a cancel, from a person's client.
 
 Rooms are encrypted, and the scripted model answers at once. Each round is a new team.
 
@@ -89,7 +89,8 @@ async def main(rounds=7, files=0):
     for what, seconds in times.items():
         middle, first = statistics.median(seconds), seconds[0]
         print(
-            f"{what}: median {middle:.2f} s, first {first:.2f} s, worst {max(seconds):.2f} s (target {TARGETS[what]} s)"
+            f"{what}: median {middle:.2f} s, first {first:.2f} s, worst {max(seconds):.2f} s",
+            f"(target {TARGETS[what]} s)",
         )
 
 

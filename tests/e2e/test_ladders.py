@@ -2,7 +2,7 @@ import json
 import threading
 
 from tests.support.model import Refusal, acceptance_tests, finish, run, triaged, write
-from tests.support.patchroom import calc_repo, good_fix, open_office, unit_test
+from tests.support.patchroom import CALC, broken_repo, calc_repo, good_fix, open_office, unit_test
 from tests.support.repos import git
 
 TWO_TIERS = {
@@ -177,3 +177,17 @@ async def test_a_role_that_is_asked_answers_under_its_own_account(office_with_mo
     assert "Verdict: proven" in office.model.asked("answer")[0].text
     assert (await room.ask("Fixer: why a float in calc-1?")).sender == office.bots.user("fixer")
     assert "Verdict: proven" in office.model.asked("answer")[1].text
+
+
+async def test_a_revise_of_a_revert_brings_the_coder_back_whatever_card_it_names(office_with_model, tmp_path):
+    office = office_with_model
+    room = await office.team("calc", broken_repo(tmp_path / "calc"))
+    await room.send("!fix")
+    request = await room.expect("approval", "This is a revert")
+    await room.send("!fix something else")
+    await room.expect("blocked", card="calc-2")
+
+    office.model.script("fixer", [write("calc.py", f"{CALC}# exact\n"), finish()])
+    await office.owner.reply(request, "revise calc-2 wants a comment here")
+    await room.expect("approval", "# exact", "calc-1")
+    assert "calc-2 wants a comment here" in office.model.asked("fixer")[-1].text

@@ -64,7 +64,7 @@ async def test_a_missing_gate_keeps_the_room_and_set_tries_again(office, tmp_pat
     assert "Did you mean timeout?" in (await room.ask("!set timout 10m")).body
     settings = (await room.ask("!settings")).body
     assert "timeout: 30m (default)" in settings
-    assert "env: COLOUR=sky blue (set by a person)" in settings
+    assert "env: COLOUR=… (set by a person)" in settings
 
 
 async def test_a_gate_that_hangs_or_floods_names_its_cap(office, tmp_path):
