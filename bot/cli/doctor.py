@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from config.problem import Problem
 
 if TYPE_CHECKING:
     from bot.matrix.checks import Check
+    from config.coders import Coder
     from config.settings import Settings
 
 OLDEST_GIT = (2, 32)
@@ -26,7 +28,7 @@ LONGEST_CHECK = 120
 
 
 def doctor(home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Check git, the sandbox, Matrix, the model and GitHub, and say how to mend what fails."""
+    """Check git, the sandbox, Matrix, the model, the coders and GitHub, and say how to mend what fails."""
     from config.settings import load_settings
 
     place = home_at(home)
@@ -46,7 +48,7 @@ def show(checks: list["Check"]) -> None:
 
 
 async def _check_all(home: Home, settings: "Settings") -> list["Check"]:
-    parts = machine(settings), _matrix(home, settings), model(settings), github(settings)
+    parts = machine(settings), _matrix(home, settings), model(settings), coders(settings), github(settings)
     return [check for part in await asyncio.gather(*parts) for check in part]
 
 
@@ -89,6 +91,8 @@ def _git_version() -> str:
 
 async def model(settings: "Settings") -> list["Check"]:
     async def ask() -> str:
+        if not settings.model and settings.rungs():
+            return "None. The coders write fixes from the request as it is written."
         if not settings.model:
             return "None. Teams mend a red gate and prove branches, but write no fix from a description."
         from agents.coders.model import check_model
@@ -104,6 +108,23 @@ async def model(settings: "Settings") -> list["Check"]:
 
     embeddings = await _tried("embeddings", embed_a_word) if settings.embedding_model else []
     return [*await _tried("model", ask), *embeddings]
+
+
+async def coders(settings: "Settings") -> list["Check"]:
+    async def try_out(coder: "Coder") -> str:
+        from agents.coders.model import check_model
+        from agents.workspace.guest import find_installed
+
+        if coder.acp:
+            # Its own client calls its model, so only a run can try that.
+            return f"{find_installed(coder.acp[0], ()).command[0]} is installed."
+        await check_model(settings.model_of(coder))
+        return f"{settings.model_of(coder).model} answers."
+
+    declared = settings.coders.items()
+    return [
+        check for name, coder in declared for check in await _tried(f"coder {name}", partial(try_out, coder))
+    ]
 
 
 async def github(settings: "Settings") -> list["Check"]:

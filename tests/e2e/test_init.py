@@ -120,3 +120,14 @@ async def test_doctor_leaves_the_first_start_of_the_embedded_homeserver_to_up(tm
     failed, checked = await doctor(home)
     assert (failed, "encryption" in checked) == ({}, True)
     assert not (home / "homeserver").exists()
+
+
+async def test_doctor_tries_each_coder(tmp_path):
+    with ScriptedModel() as scripted:
+        quick = {"model": "openai:quick", "model_base_url": scripted.url}
+        failed, checked = await doctor(
+            home_with(tmp_path, {"coders": {"quick": quick, "far": {"acp": "no-such"}}})
+        )
+    assert list(failed) == ["coder far"]
+    assert "no-such is not installed" in failed["coder far"]
+    assert "coder quick" in checked
