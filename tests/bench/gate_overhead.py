@@ -40,6 +40,8 @@ def by_hand(source, recipe):
     venv = source / ".venv"
     path = os.pathsep.join([str(venv / "bin"), str(Path(find_uv_bin()).parent), os.environ["PATH"]])
     env = os.environ | {"VIRTUAL_ENV": str(venv), "PATH": path, "CI": "true"}
+    # Without its bytecode the run by hand would be slower than anyone's really is.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
 
     def run(command):
         started = time.perf_counter()
