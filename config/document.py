@@ -80,6 +80,9 @@ class _Reader:
         try:
             root = yaml.compose(written, Loader=yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:
+            if b"\xc2\xa0" in written:
+                self._lines[()] = written.partition(b"\xc2\xa0")[0].count(b"\n") + 1
+                raise self.problem((), "this has a no-break space. Type a plain one in its place.") from None
             mark = error.problem_mark
             if error.context_mark and "scanning" in (error.context or ""):
                 mark = error.context_mark

@@ -47,6 +47,7 @@ def test_the_first_settings_file_is_private_and_changes_no_default(tmp_path):
             "github:\n  token: ${NO_SUCH_VARIABLE}\n",
             "line 2: the environment variable NO_SUCH_VARIABLE is not set",
         ),
+        ("repos: []\nmodel:\u00a0a:b\nowners: []\n", "line 2: this has a no-break space"),
         ("model:a\n", "a space after each colon"),
         ("model_limits: {time: 30}\n", "with its unit"),
         ("repos: &a [*a]\n", "levels"),
