@@ -77,7 +77,7 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         synced = {account: asyncio.Event() for account in chat.listeners}
         loops: list[Callable[[], Awaitable[None]]] = [
             *(partial(ears.listen, db, chat, account, event) for account, event in synced.items()),
-            partial(ears.act, db, Installation(home, settings, signer, chat.user_ids)),
+            partial(ears.act, db, Installation(home, settings, signer, chat.user_ids), synced.values()),
             lambda: Dispatcher(db, chat).run(),
             partial(run_engine, crew),
             partial(run_feeds, crew),

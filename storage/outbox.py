@@ -11,8 +11,6 @@ from storage.table import Json, Table
 class LetterState(StrEnum):
     WAITING = "waiting"
     SENT = "sent"
-    # It has come back through the inbox, so whatever is handled from now on was written after it.
-    HEARD = "heard"
     FAILED = "failed"
 
 
@@ -35,6 +33,8 @@ class Letter(Value):
     not_before: int = 0
     room: str | None = None
     event: str | None = None
+    # When it came back through the inbox, by the homeserver's clock. Kept for requests for approval.
+    heard_at: int | None = None
     payload: Json
 
 
@@ -52,6 +52,10 @@ def sent_as(tx: Tx, event: str) -> Letter | None:
 
 def settle(tx: Tx, letter: Letter, state: LetterState, room: str | None, event: str | None) -> None:
     _table.update(tx, letter.id, state=state, room=room, event=event, payload={})
+
+
+def mark_heard(tx: Tx, letter: Letter, at: int) -> None:
+    _table.update(tx, letter.id, heard_at=at)
 
 
 def withdraw(tx: Tx, lane: str) -> int | None:

@@ -8,11 +8,10 @@ from agents.messages.post import Address, post
 from agents.record import decisions
 from agents.teams import discard, people, teardown
 from config.problem import Problem
-from storage import approvals, cards, outbox, runs, teams
+from storage import approvals, cards, runs, teams
 from storage.approvals import Action, Approval, ApprovalState, Choice, Vote
 from storage.cards import Kind
 from storage.database import Tx
-from storage.outbox import LetterState
 
 
 def cast(tx: Tx, vote: Vote, reply_to: Address, has_model: bool) -> bool:
@@ -44,9 +43,7 @@ def _require_open(tx: Tx, approval: Approval, vote: Vote) -> None:
     again = f"!retry {subject}" if approval.run else f"!{approval.action} {subject}"
     match approval.state:
         case ApprovalState.PENDING if vote.at < approval.expires_at:
-            letter = outbox.marked(tx, requests.marker_of(approval.id))
-            if letter and letter.state in (LetterState.WAITING, LetterState.SENT):
-                raise Problem("You sent that before the request appeared. Read the request, then answer it.")
+            return
         case ApprovalState.PENDING | ApprovalState.EXPIRED:
             raise Problem(f"That request has expired. {again} asks again.")
         case ApprovalState.VOID:

@@ -43,15 +43,15 @@ async def clear_setup(turn: Turn, since: str, head: str) -> Done | None:
     """Set-up has a network, so it runs on changed inputs only after a person has seen them."""
     base, patch, card = turn.base, turn.patch, turn.card
     inputs = await turn.job(SetupChanges(recipe=base.recipe, base=since, head=head))
-    seen = turn.facts.setup_approved
-    if not inputs or (seen and not await turn.job(SetupChanges(recipe=base.recipe, base=seen, head=head))):
+    # For this very commit: set-up also runs files that are not its inputs, such as an install script.
+    if not inputs or turn.facts.setup_approved == patch.commit:
         return None
     request = SetupRequest(
         card=card.id, title=card.title, patch=patch, inputs=tuple(inputs), setup=base.recipe.setup
     )
     if revise := await ask(turn, Action.SETUP, request):
         return revise
-    turn.learn(setup_approved=head)
+    turn.learn(setup_approved=patch.commit)
     await turn.commit(
         lambda tx: requests.consume(tx, turn.run, Action.SETUP, base.branch, patch.commit, turn.account)
     )

@@ -22,6 +22,7 @@ _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
 _OUTPUT_FOLDERS = {"dist", "build", "_build", "out", "target", "lib", "esm", "cjs", ".next"}
 _BINARY = (".o", ".so", ".a", ".rlib", ".node", ".class", ".wasm", ".tsbuildinfo")
 _TRANSPILED = (".js", ".mjs", ".cjs")
+_TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 
 
 class Manifest(Value):
@@ -187,6 +188,8 @@ def _is_compiled(path: Path) -> bool:
     if path.is_dir():
         names = (entry.name for _, entry in walk(path))
         return path.name in _OUTPUT_FOLDERS and any(name.endswith(_BINARY + _TRANSPILED) for name in names)
+    if path.suffix in _TRANSPILED and any(path.with_suffix(source).is_file() for source in _TYPESCRIPT):
+        return True
     return not path.is_file() or path.name.endswith(_BINARY) or is_program(path)
 
 

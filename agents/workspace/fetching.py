@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -69,23 +70,47 @@ async def _fetch_submodules(
         if not key.endswith(".path") or not depth:
             continue
         url = relative_to_source(source, settings.get(key.removesuffix("path") + "url", ""))
-        pinned = await git(
-            clone, "rev-parse", "--verify", "--quiet", f"{commit}:{path}", env=own, ok=(0, 1, 128)
-        )
+        entry = await git(clone, "ls-tree", commit, "--", path, env=own, ok=(0, 128))
+        pinned = re.match(r"160000 commit (\w+)", entry.text)
         folder = local_path(source)
-        if pinned.code or (local_path(url) and not folder):
+        if not pinned or (local_path(url) and not folder):
             continue
         if folder and (folder / path / ".git").exists():
             url = str(folder / path)
         access = env if host_of(url) == host_of(source) else {**_PATIENCE, "GIT_DIR": str(clone)}
         # As under `git submodule`, git then refuses the transports that run a command.
         access = {**access, "GIT_PROTOCOL_FROM_USER": "1" if local_path(url) else "0"}
-        refs = f"refs/submodules/{hashlib.sha256(url.encode()).hexdigest()[:16]}"
         try:
-            await git(clone, *_FETCH, url, f"+refs/heads/*:{refs}/heads/*", env=access)
-            await git(clone, *_FETCH, url, f"+{pinned.text}:{refs}/pinned", env=access)
+            await _fetch_pinned(clone, url, pinned[1], await _newer_pins(clone, commit, path), access)
         except Problem as problem:
             # Many a submodule is private and plays no part in the tests. A gate that fails says it is absent.
             log.warning("Could not fetch the submodule %s: %s", path, problem)
         else:
-            await _fetch_submodules(clone, url, pinned.text, access, depth - 1)
+            await _fetch_submodules(clone, url, pinned[1], access, depth - 1)
+
+
+async def _newer_pins(clone: Path, commit: str, path: str) -> set[str]:
+    """The commits that other branches move the submodule to."""
+    branches = ("--remotes=origin", f"^{commit}") if commit.startswith("refs/") else ("-0", commit)
+    own = {**OWN_SETTINGS, "GIT_DIR": str(clone)}
+    moves = await git(clone, "log", "--format=", "--raw", "--no-abbrev", *branches, "--", path, env=own)
+    return set(re.findall(r"^:160000 160000 \w+ (\w+)", moves.text, re.MULTILINE))
+
+
+async def _fetch_pinned(clone: Path, url: str, pinned: str, newer: set[str], env: Mapping[str, str]) -> None:
+    """The sandbox can read the whole clone, so it gets only commits whose names the repository already knew.
+
+    Otherwise a repository could name any other that this machine can read, and have all of it.
+    """
+    name = hashlib.sha256(url.encode()).hexdigest()[:16]
+    mirror = clone / "submodules" / name
+    if not (mirror / "objects").exists():
+        await git(clone, "init", "--quiet", "--bare", "--template=", mirror, env=OWN_SETTINGS)
+    for stale in mirror.glob("refs/**/*.lock"):
+        stale.unlink()
+    outside, own = {**env, "GIT_DIR": str(mirror)}, {**OWN_SETTINGS, "GIT_DIR": str(clone)}
+    await git(mirror, *_FETCH, url, "+refs/heads/*:refs/heads/*", env=outside)
+    await git(mirror, *_FETCH, url, f"+{pinned}:refs/pinned", env=outside)
+    for commit in (pinned, *newer):
+        ok = (0,) if commit == pinned else (0, 1, 128)
+        await git(clone, *_FETCH, mirror, f"+{commit}:refs/submodules/{name}/{commit}", env=own, ok=ok)

@@ -46,7 +46,11 @@ class Toolchains:
         else:
             # Not its `etc` or `var`, nor the settings that conda and others keep at the top.
             parts = ("bin", "lib", "lib64", "libexec", "include", "share", "conf", "boot", "ssl")
-            self.visible += [prefix / part for part in parts]
+            # Maven's `conf` also has the passwords of its servers.
+            self.visible += [
+                prefix / ("conf/logging" if (program.name, part) == ("mvn", "conf") else part)
+                for part in parts
+            ]
         self.path.append(str(program.parent))
 
 

@@ -1,5 +1,7 @@
 """Commands that answer a request for approval."""
 
+import math
+
 from agents.approval import requests, rules, voting
 from agents.facts import Facts
 from agents.teams import people
@@ -11,6 +13,7 @@ from storage.approvals import Action, Approval, Choice, Vote
 from storage.cards import Card
 from storage.database import Tx, now
 from storage.grants import Rank
+from storage.outbox import LetterState
 
 _GROUP = "Deciding"
 
@@ -76,6 +79,8 @@ def _waits_for(tx: Tx, approval: Approval, person: str) -> bool:
 
 def _vote(call: Call, card: Card | None, choice: Choice, note: str) -> Reply:
     approval = _meant(call, card)
+    if approval.id != call.approval:
+        _require_seen(call, approval)
     vote = Vote(
         approval=approval.id,
         person=call.person,
@@ -88,6 +93,13 @@ def _vote(call: Call, card: Card | None, choice: Choice, note: str) -> Reply:
     decided = voting.cast(call.tx, vote, call.reply_to, bool(call.installation.settings.rungs()))
     # In the thread, what happens next is the answer.
     return Voted(subject=card.id) if decided and card and card != call.card else None
+
+
+def _require_seen(call: Call, approval: Approval) -> None:
+    """A message that is no reply may have crossed with the request, or have waited for its key."""
+    letter = outbox.marked(call.tx, requests.marker_of(approval.id))
+    if letter and letter.state is not LetterState.FAILED and call.sent_at < (letter.heard_at or math.inf):
+        raise Problem("You sent that before the request appeared. Read the request, then answer it.")
 
 
 def _meant(call: Call, card: Card | None) -> Approval:

@@ -47,6 +47,7 @@ class Call:
     installation: Installation
     person: str
     event: str
+    sent_at: int
     encrypted: bool
     reply_to: Address
     team: Team | None = None

@@ -57,7 +57,7 @@ def _read(team: Team, key: str, value: str) -> object:
     match key:
         case "gate" | "base" | "author":
             return unquoted(value)
-        case "setup":
+        case "setup" | "compile":
             return "none" if unquoted(value).lower() == "none" else unquoted(value)
         case "env":
             return _with_variables(team.settings.env, Words(value))

@@ -1,7 +1,12 @@
 """Stores what the bots hear, then acts on each event exactly once."""
 
 import asyncio
+import heapq
+import json
 import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from pydantic import TypeAdapter
@@ -15,9 +20,11 @@ from config.accounts import Account
 from config.problem import as_problem
 from storage import inbox, marks
 from storage.database import Database, Tx
+from storage.inbox import Received
 
 _ORIGIN = "matrix"
 _AT_ONCE = 20
+_LONGEST_CATCH_UP = 10
 _HEARD: TypeAdapter[Heard] = TypeAdapter(Heard)
 
 
@@ -42,19 +49,33 @@ async def listen(db: Database, chat: Chat, account: Account, synced: asyncio.Eve
         await chat.listen(account, await db.read(marks.get, mark), keep, report)
 
 
-async def act(db: Database, installation: Installation) -> None:
-    def handle_some(tx: Tx) -> bool:
-        received = inbox.oldest(tx, _ORIGIN, _AT_ONCE)
+async def act(db: Database, installation: Installation, synced: Iterable[asyncio.Event]) -> None:
+    def handle(tx: Tx, received: Sequence[Received]) -> int:
         for id, payload in received:
             if failure := tx.attempt(partial(_handle, tx, installation, payload)):
                 tell_owners(tx, str(as_problem(failure)))
             inbox.mark_handled(tx, id)
-        return len(received) == _AT_ONCE
+        return len(received)
 
     with db.watch(f"inbox:{_ORIGIN}") as watch:
+        # A right that was revoked in a DM, while we were down, must be gone before what followed in a room.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(event.wait() for event in synced)), _LONGEST_CATCH_UP)
+        backlog = await db.read(_backlog)
+        for start in range(0, len(backlog), _AT_ONCE):
+            await db.write(handle, backlog[start : start + _AT_ONCE])
         while True:
-            if not await db.write(handle_some):
+            if await db.write(lambda tx: handle(tx, inbox.oldest(tx, _ORIGIN, _AT_ONCE))) < _AT_ONCE:
                 await watch.changed()
+
+
+def _backlog(tx: Tx) -> list[Received]:
+    """Each listener's events keep their order, and the listeners' are merged by time."""
+    heard: dict[str, list[tuple[int, Received]]] = defaultdict(list)
+    for received in inbox.oldest(tx, _ORIGIN, -1):
+        event = json.loads(received.payload)
+        heard[event["heard_by"]].append((event["at_ms"], received))
+    return [received for _, received in heapq.merge(*heard.values())]
 
 
 def _handle(tx: Tx, installation: Installation, payload: str) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from agents.messages.post import Address, in_room, post
-from agents.messages.rooms import DeclineRoom, InvitePerson, JoinRoom, Notice
+from agents.messages.rooms import DeclineRoom, InvitePerson, JoinRoom, Notice, direct, dispatch_room
 from agents.messages.teams import Welcome
 from agents.teams import people
 from bot.matrix.events import Invited, Membership, Upgraded
 from config.accounts import Account
-from storage import evidence, grants, rooms, teams
+from storage import evidence, grants, outbox, rooms, teams
 from storage.database import Tx
 from storage.grants import Rank
 from storage.outbox import Letter
@@ -46,8 +46,7 @@ def changed(tx: Tx, event: Membership, bots: Mapping[Account, str], has_model: b
     elif team:
         people.left(tx, event.user, team)
     elif not rooms.team_at(place) and (is_their_dm or event.user in bots.values()):
-        # The next message for this place opens a new room.
-        rooms.forget(tx, event.room)
+        _forget(tx, place, event.room)
 
 
 def upgraded(tx: Tx, event: Upgraded) -> None:
@@ -57,7 +56,17 @@ def upgraded(tx: Tx, event: Upgraded) -> None:
         rooms.bind(tx, place, event.new_room)
         _move_in(tx, team)
     elif place and not rooms.team_at(place):
-        rooms.forget(tx, event.room)
+        _forget(tx, place, event.room)
+
+
+def _forget(tx: Tx, place: str, room: str) -> None:
+    """The next message for the place opens a new room, and so does one that is waiting already."""
+    rooms.forget(tx, room)
+    if outbox.waiting_for(tx, place):
+        if person := rooms.person_at(place):
+            direct(tx, person)
+        elif place == rooms.DISPATCH:
+            dispatch_room(tx)
 
 
 def _move_in(tx: Tx, team: int) -> None:

@@ -50,7 +50,7 @@ def echoed(tx: Tx, echo: Echo) -> None:
         return
     delivered(tx, letter.marker, echo.room, echo.event_id)
     if letter.approval:
-        outbox.settle(tx, letter, LetterState.HEARD, echo.room, echo.event_id)
+        outbox.mark_heard(tx, letter, echo.at_ms)
 
 
 def delayed(tx: Tx) -> None:

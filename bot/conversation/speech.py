@@ -51,7 +51,7 @@ def said(tx: Tx, installation: Installation, event: Said) -> None:
         request_open=bool(call.approval or _pending(tx, call.run)),
     )
     # In a room that isn't ours, an unknown command may be another bot's.
-    if meant and (place or meant[0] in DECLARED):
+    if meant and (place not in (None, event.room) or meant[0] in DECLARED):
         if event.edit:
             _answer(call, Notice(text="An edit changes nothing. Send it again as a new message."))
         elif event.in_clear:
@@ -165,6 +165,7 @@ def _call(
         installation=installation,
         person=event.sender,
         event=event.event_id,
+        sent_at=event.at_ms,
         encrypted=encrypted,
         reply_to=reply_to,
         team=teams.get(tx, team) if team else None,

@@ -33,7 +33,7 @@ RETRY_CHORE_AFTER = 10.0
 FIRST_KEY_CHECK = 20.0
 KEY_CHECK_EVERY = 300.0
 
-_NO_ROOMS = sync_filter({"rooms": []})
+_INVITATIONS_ONLY = sync_filter({part: {"not_types": ["*"]} for part in ("timeline", "state")})
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class Chat:
         self._later(self._space.file_rooms)
         for device in bots.devices:
             if device.role not in self.listeners:
-                self._later(partial(self._tend_keys, device.role), FIRST_KEY_CHECK)
+                self._later(partial(self._look_in, device.role), FIRST_KEY_CHECK)
 
     async def listen(
         self, account: Account, since: str | None, store: Store, on_trouble: Callable[[str], None]
@@ -173,13 +173,23 @@ class Chat:
 
         self._later(join_the_rest)
 
-    async def _tend_keys(self, role: Account) -> None:
-        """People's clients use up the one-time keys of the roles that don't listen, too."""
+    async def _look_in(self, role: Account) -> None:
+        """People's clients use up the one-time keys of the roles that don't listen, too.
+
+        Such a role could never answer in a room that a person invites it to, so it declines.
+        """
         since = None
         while True:
             device = await self._bots.ready(role)
-            news = await sync(device, since, _NO_ROOMS)
+            news = await sync(device, since, _INVITATIONS_ONLY)
             await device.keys.take_in(news)
+            for room, section in news.get("rooms", {}).get("invite", {}).items():
+                events = section.get("invite_state", {}).get("events", ())
+                inviters = [
+                    event.get("sender") for event in events if event.get("state_key") == device.user_id
+                ]
+                if inviters and inviters[-1] not in self._bots:
+                    await self._rooms.leave(role, room)
             since = news["next_batch"]
             if not news.get("to_device", {}).get("events"):
                 await asyncio.sleep(KEY_CHECK_EVERY)

@@ -204,6 +204,7 @@ CREATE TABLE outbox (
     not_before INTEGER NOT NULL,
     room TEXT,
     event TEXT,
+    heard_at INTEGER, -- by the homeserver's clock
     payload JSON TEXT NOT NULL
 );
 CREATE INDEX outbox_waiting ON outbox (lane, id, priority) WHERE state = 'waiting';

@@ -1,7 +1,8 @@
 import json
 import threading
+from pathlib import Path
 
-from tests.support.model import Refusal, acceptance_tests, finish, run, triaged, write
+from tests.support.model import Refusal, acceptance_tests, call, finish, run, triaged, write
 from tests.support.patchroom import CALC, broken_repo, calc_repo, good_fix, open_office, unit_test
 from tests.support.repos import git
 
@@ -191,3 +192,16 @@ async def test_a_revise_of_a_revert_brings_the_coder_back_whatever_card_it_names
     await office.owner.reply(request, "revise calc-2 wants a comment here")
     await room.expect("approval", "# exact", "calc-1")
     assert "calc-2 wants a comment here" in office.model.asked("fixer")[-1].text
+
+
+async def test_opencode_takes_a_card_and_its_calls_are_metered(synapse, tmp_path):
+    opencode = [str(Path(__file__).parents[2] / ".tools/bin/opencode"), "acp"]
+    async with open_office(
+        synapse, tmp_path / "home", model=True, coders={"opencode": {"acp": opencode}}
+    ) as office:
+        mend = call("edit", filePath="/sandbox/tree/calc.py", oldString="a - b", newString="a + b")
+        office.model.script("agent", mend, "Make add() add")
+        room = await office.team("calc", broken_repo(tmp_path / "calc"))
+        await room.send("!fix")
+        assert "The coder says" in (await room.expect("approval", "is proven")).body
+        assert f"({len(office.model.requests)} requests" in (await room.ask("!cost")).body

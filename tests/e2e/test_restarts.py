@@ -58,3 +58,12 @@ async def test_with_the_homeserver_down_a_run_awaits_dispatch_and_then_goes_on(t
         await synapse.restart()
         await room.expect("handoff", "→ locator", nth=1)
         assert len([seen for seen in room.messages if seen.meta["kind"] == "run"]) == 2
+
+
+async def test_a_dm_and_a_room_are_caught_up_in_the_order_that_they_were_written(office, tmp_path):
+    room = await office.team("calc", broken_repo(tmp_path / "calc"), surveyed=False)
+    await office.bots.kill()
+    sent = [(place, await place.send("!decide calc Go on")) for place in (office.dm, room, office.dm, room)]
+    await office.bots.start()
+    answers = [(await place.answer_to(event)).body.split()[3] for place, event in sent]
+    assert answers == ["1.", "2.", "3.", "4."]

@@ -62,6 +62,7 @@ async def test_a_missing_gate_keeps_the_room_and_set_tries_again(office, tmp_pat
     await room.expect(saying="The gate is green on stable")
     assert "with its unit" in (await room.ask("!set timeout 10")).body
     assert "Did you mean timeout?" in (await room.ask("!set timout 10m")).body
+    assert "compile: true CC=gcc" in (await room.ask("!set compile true CC=gcc")).body
     settings = (await room.ask("!settings")).body
     assert "timeout: 30m (default)" in settings
     assert "env: COLOUR=… (set by a person)" in settings

@@ -151,3 +151,28 @@ async def test_a_service_that_dies_is_reported_with_its_output(team):
     with pytest.raises(SetupFailed, match="service db did not become ready") as failed:
         await team.run("true", services={"db": {"command": "echo no such role; exit 3", "ready": "false"}})
     assert "no such role" in failed.value.outcome.output
+
+
+async def test_a_submodule_brings_only_the_commits_that_the_repository_names(team, tmp_path):
+    library = make_repo(tmp_path / "library", {"f": "1\n"})
+    git(team.source, "-c", "protocol.file.allow=always", "submodule", "add", str(library), "lib")
+    commit(team.source, {})
+    git(team.source, "submodule", "deinit", "--all")
+    newer = commit(library, {"f": "2\n"})
+    commit(library, {"secret": "planted"})
+    git(team.source, "checkout", "-b", "bump")
+    git(team.source, "update-index", "--cacheinfo", f"160000,{newer},lib")
+    git(team.source, "commit", "-m", "Bump")
+    git(team.source, "checkout", "main")
+    recipe = await team.recipe()
+    async with team.workspace.tree(git(team.source, "rev-parse", "bump"), recipe) as tree:
+        assert (await tree.run("cat lib/f")).output == "2\n"
+        everything = await tree.run("git cat-file --batch-all-objects --batch")
+    assert newer in everything.output
+    assert "planted" not in everything.output
+
+
+async def test_javascript_that_setup_compiled_beside_its_source_is_not_kept(team):
+    commit(team.source, {"a.ts": "1", ".gitignore": "*.js\n"})
+    async with team.tree(setup="cp a.ts a.js; echo 1 > version.js") as tree:
+        assert (await tree.run("ls *.js")).output == "version.js\n"

@@ -30,7 +30,7 @@ def calls(tmp_path_factory):
         api, _ = add_team(tx), add_team(tx, "docs")
         run = add_run(tx, api)
         installation = Installation(home, Settings(), Signer(home.signing_key), {})
-        common = dict(tx=tx, installation=installation, person=OWNER, event="$e", encrypted=True)  # noqa: C408
+        common = dict(tx=tx, installation=installation, person=OWNER, event="$e", sent_at=0, encrypted=True)  # noqa: C408
         dm = Call(**common, reply_to=Address(account="manager", place="!dm"))
         room = Call(**common, reply_to=Address(account="admin", place="team:1"), team=api)
         thread = Call(**common, reply_to=room.reply_to, team=api, card=cards.get(tx, run.card), run=run.id)

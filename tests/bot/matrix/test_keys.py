@@ -198,8 +198,10 @@ async def test_one_time_keys_are_refilled_after_the_last_is_claimed(synapse, sto
     assert all(await asyncio.gather(*(claim() for _ in range(50))))
     assert not await claim()
     monkeypatch.setattr(chat, "FIRST_KEY_CHECK", 0)
+    unwanted = await ada.create_room([stopped.ids[Account.FIXER]])
     async with stopped.running():
         await eventually(claim)
+        await ada.until(lambda: stopped.ids[Account.FIXER] not in ada.client.rooms[unwanted].users)
 
 
 async def test_a_kicked_role_does_not_take_the_room_for_what_it_was(synapse, bots, ada):
