@@ -28,6 +28,8 @@ def open_card(tx: Tx, team: Team, kind: Kind, title: str, details: Details, requ
                 if kind is Kind.REPAIR:
                     raise Problem(f"{card.id} is already mending the gate. See !status {card.id}.")
                 return check_for(tx, card, details.branch, requester)
+    # A title ends up in commit messages, and cutting it could leave half a secret that no longer matches.
+    title = tx.redactor.text(title)
     if len(title) > _LONGEST_TITLE:
         details = details if title in details.text else details.but(text=f"{title}\n{details.text}")
         title = title[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"

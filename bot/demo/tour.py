@@ -36,9 +36,7 @@ async def take_tour(own_home: Home, yes: bool) -> None:
             await patchroom.ready()
             async with Person.sign_in(url, owner.user_id, owner.password) as person:
                 if not yes:
-                    note(
-                        f"For a Matrix client: {url}, user {owner.user_id}, password {owner.password}"
-                    )
+                    note(f"For a Matrix client: {url}, user {owner.user_id}, password {owner.password}")
                 tour = _Tour(person, Screen(patchroom.bots), yes)
                 mended = await tour.go(patchroom.bots[Account.MANAGER], repository, bool(settings.model))
     note("The demo's homeserver and files are gone. `patchroom up` starts one that stays.")

@@ -117,7 +117,7 @@ def _(message: SettingList) -> Text:
     people = (f"{grant.person}: {grant.rank.name.lower()}" for grant in message.people)
     return lines(
         t("**{}**, on `{}`", message.team, message.source),
-        bullets(map(_setting, message.settings)),
+        bullets(map(_setting, message.settings), most=len(message.settings)),
         "People",
         bullets(people),
         t("Change one with `!set KEY VALUE`."),

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +15,7 @@ from bot.wording.word import word
 from config.home import Home
 from config.problem import Problem
 from config.settings import Settings
+from config.team import TeamSettings
 from storage import cards
 from tests.support.record import OWNER, add_run, add_team, transaction
 
@@ -149,3 +151,9 @@ def test_an_approval_without_a_prefix_is_the_whole_message(before, said, after, 
         assert not before.strip()
         assert not any(character.isalnum() or character == "?" for character in after)
         assert reply or (thread and said == "approve")
+
+
+def test_settings_lists_every_key(calls):
+    on_github = replace(calls["room"], team=calls["room"].team.but(source_kind="github"))
+    shown = word(invoke(on_github, "settings", "")).plain
+    assert [key for key in TeamSettings.model_fields if f"• {key}:" not in shown] == []
