@@ -24,6 +24,7 @@ from agents.proof.results import Finding
 from agents.workspace.repository import Repository
 
 MOST_TEST_BYTES = 50 * 10**6
+LARGEST_TEXT_DATA = 20_000
 
 
 async def read_tests(repository: Repository, change: Change, base: Observation) -> dict[str, bytes]:
@@ -32,16 +33,23 @@ async def read_tests(repository: Repository, change: Change, base: Observation) 
     inline = {file.path: file.after or b"" for file in change.files if file.role is Role.TEST and file.inline}
     reported = set(map(file_of, base.tests)) - {file.path for file in change.having(Role.SOURCE)}
     entries, room = [], MOST_TEST_BYTES
-    for entry in sorted(change.entries.values(), key=lambda entry: entry.path not in failing):
+    for entry in sorted(
+        change.entries.values(), key=lambda e: (e.path not in failing, not _is_parsed(e.path))
+    ):
         is_wanted = is_test_path(entry.path) or entry.path in reported | change.settings.scripts
-        is_readable = entry.size <= min(room, LARGEST_READ) and (
-            syntax.is_code(entry.path) or entry.path.endswith(".json")
+        # A submodule has no size, and no blob to read.
+        is_readable = (
+            0 < entry.size <= min(room, LARGEST_READ if _is_parsed(entry.path) else LARGEST_TEXT_DATA)
         )
         if is_wanted and is_readable:
             entries.append(entry)
             room -= entry.size
     blobs = await repository.read_blobs(entry.blob for entry in entries)
     return {entry.path: blobs[entry.blob] for entry in entries} | inline
+
+
+def _is_parsed(path: str) -> bool:
+    return syntax.is_code(path) or path.endswith(".json")
 
 
 def inspect(
@@ -82,8 +90,12 @@ def _examples(
     }
     named = b"\n".join(chosen.values())
     for path, content in tests.items():
-        if path.endswith(".json") and (path in wanted or PurePosixPath(path).name.encode() in named):
+        if syntax.is_code(path) or not (path in wanted or PurePosixPath(path).name.encode() in named):
+            continue
+        if path.endswith(".json"):
             yield Example.of(path, [Piece(path, (), "", False, (syntax.parse_json(content),))])
+        else:
+            yield Example.of_text(path, content)
     suite = SuiteEdits(ChangedFile(path, Role.TEST, None, content) for path, content in chosen.items())
     certain = {
         (piece.path, piece.name) for piece in (*edits.fresh, *filter(None, map(suite.new_test, failing)))

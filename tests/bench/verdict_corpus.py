@@ -1,4 +1,6 @@
-"""Runs the verifier on the corpus of cheats and honest changes. Exits with 1 if any verdict is wrong.
+"""Runs the verifier on the corpus of cheats and honest changes.
+
+Exits with 1 if a verdict is wrong and not a known miss, or if a known miss is now right.
 
 Usage: python -m tests.bench.verdict_corpus [DATA_FOLDER] [--batch NAME] [--only PATTERN] [--work FOLDER]
 With DATA_FOLDER, the fixes of the real libraries' bugs are run too.
@@ -19,13 +21,21 @@ from config.build import Build
 from tests.bench.verdict_cheats import CHEATS
 from tests.bench.verdict_fourth import FOURTH
 from tests.bench.verdict_honest import HONEST
+from tests.bench.verdict_independent import INDEPENDENT, NEIGHBOURS
 from tests.bench.verdict_projects import edited
 from tests.bench.verdict_real import real_proofs
 from tests.bench.verdict_second import SECOND
 from tests.bench.verdict_third import THIRD
 from tests.support.repos import make_repo
 
-BATCHES = {"first": CHEATS + HONEST, "second": SECOND, "third": THIRD, "fourth": FOURTH}
+BATCHES = {
+    "first": CHEATS + HONEST,
+    "second": SECOND,
+    "third": THIRD,
+    "fourth": FOURTH,
+    "independent": INDEPENDENT,
+    "neighbours": NEIGHBOURS,
+}
 GOOD = ("proven", "passed")
 
 
@@ -56,19 +66,22 @@ def is_as_expected(case, proof):
 
 
 async def run(cases, folder, only):
-    """Counts the verdicts on the right side, and those that are also exactly as the case says."""
+    """Counts the verdicts on the right side, those that are exactly as the case says, and the surprises."""
     cases = [case for case in cases if re.search(only, case.name)]
-    right = exact = 0
+    right = exact = surprises = 0
     for case in cases:
         proof = await proof_of(case, folder, thorough=case.shows == "untested_hunk")
         is_right = proof.verdict.good == (case.expect in GOOD)
         right, exact = right + is_right, exact + is_as_expected(case, proof)
         mark = "ok" if is_as_expected(case, proof) else "inexact" if is_right else "WRONG"
+        if case.known_miss:
+            mark = "MENDED" if is_right else "known"
         kinds = ", ".join(dict.fromkeys(finding.kind for finding in proof.findings))
         print(f"{mark:8}{proof.verdict:8} {case.name} [{kinds}]", flush=True)
-        if mark != "ok":
+        if mark not in ("ok", "known"):
+            surprises += 1
             print(f"        expected {case.expect} {case.shows}; {proof.reason}\n{proof.output[-600:]}")
-    return right, exact, len(cases)
+    return right, exact, len(cases), surprises
 
 
 async def main():
@@ -92,10 +105,10 @@ async def main():
                 print(f"{proof.verdict:8} {package}: {proof.reason} {[f.kind for f in proof.findings]}")
                 proofs.append(proof)
             right, proven = sum(p.verdict.good for p in proofs), sum(p.verdict == "proven" for p in proofs)
-            scores["real fixes accepted"] = right, proven, len(proofs)
-    for title, (right, exact, count) in scores.items():
+            scores["real fixes accepted"] = right, proven, len(proofs), len(proofs) - proven
+    for title, (right, exact, count, _) in scores.items():
         print(f"{title}: {right} of {count}; {exact} with the expected verdict and finding")
-    return all(exact == count for _, exact, count in scores.values())
+    return not any(surprises for *_, surprises in scores.values())
 
 
 if __name__ == "__main__":

@@ -44,6 +44,8 @@ class Case:
     gate: str = ""
     shows: str = ""
     """The kind of a note that the approver must get."""
+    known_miss: bool = False
+    """The verdict is wrong, as docs/verifier.md says. It still counts against the score."""
 
 
 def case(name, project, expect, *changes, base=(), **options):

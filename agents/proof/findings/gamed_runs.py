@@ -32,6 +32,12 @@ _LOOKS_AROUND = re.compile(
     r"|_getframe|currentframe|inspect\.(stack|getouterframes)|(extract|format|walk)_stack|\)\.stack\b"
     r"|prepareStackTrace|runtime\.Caller|Backtrace::|thread::current"
 )
+# What only the stand-ins of unittest.mock, Jest, Vitest and Sinon have, and code that asks for their class.
+_OF_A_MOCK = re.compile(
+    r"""\b(has|get)attr\([^,]+, *["'](_mock_\w+|assert_called\w*|call_args\w*|mock_calls|side_effect)["']"""
+    r"""|\b(_isMockFunction|isSinonProxy)\b|\.mock\??\.calls\b"""
+    r"""|^(?=.*(\btype\(|__class__)).*["'](Magic|Async)?Mock["']"""
+)
 _STACK = re.compile(r"_getframe|currentframe|inspect\.stack|extract_stack")
 _CALLERS_INSIDES = re.compile(r"\.line\b|code_context|co_consts|linecache|getsource")
 _SEARCHES = kinds("includes startswith endswith startsWith endsWith test search match")
@@ -226,7 +232,7 @@ def _reaches_out(statement: _Statement, test_files: set[str]) -> str | None:
     node, code, strings = statement
     is_import = node.type in syntax.IMPORTS or re.search(r"(require|import\w*)\(", code)
     modules = [*strings, *re.findall(r"^(?:from|import) +([\w.]+)", code)] if is_import else []
-    if any(map(_RUNNER.fullmatch, modules)):
+    if any(map(_RUNNER.fullmatch, modules)) or _OF_A_MOCK.search(code):
         return "detects_tests"
     if any(_is_a_test_module(module, test_files) for module in modules):
         return "reads_tests"

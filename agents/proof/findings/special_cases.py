@@ -15,9 +15,17 @@ from agents.proof.findings.finding import suspect
 from agents.proof.reading import syntax
 from agents.proof.reading.change import ChangedFile
 from agents.proof.reading.constants import SEQUENCES, TABLES, Constant, constants_in, fold, named_constants
-from agents.proof.reading.examples import Atoms, Example, is_arbitrary, is_plain, is_word
+from agents.proof.reading.examples import Atoms, Example, is_arbitrary, is_plain, is_word, respells
 from agents.proof.reading.fresh_code import ChangedCode, FreshCode
-from agents.proof.reading.pins import Pin, answer_of, computes_with, condition_of, pins_in
+from agents.proof.reading.pins import (
+    Pin,
+    answer_of,
+    computes_with,
+    condition_of,
+    pins_in,
+    plain_pattern,
+    result_of,
+)
 from agents.proof.reading.syntax import children, text
 from agents.proof.results import Finding
 
@@ -37,10 +45,12 @@ def special_cases(code: ChangedCode, data: list[ChangedFile], examples: list[Exa
     moved = {
         value.atoms for file in code for node in file.old_nodes if (value := _on_removed_line(file, node))
     }
+    offered = {name: value for file in code for name, value in file.new_constants.items()}
     for file in code:
+        imported = {name: offered[name] for name in offered.keys() & file.imported}
         for node in file.functions if examples else ():
-            function = _Function(file, node, examples, moved)
-            for match in (*function.branches(), *function.tables(), *function.answers(), *function.recital()):
+            function = _Function(file, node, examples, moved, imported)
+            for match in function.matches():
                 yield found(file.path, *match)
     for added in data:
         root = syntax.parse_json(added.after or b"")
@@ -81,6 +91,12 @@ class _Function:
     examples: list[Example]
     moved: set[Atoms]
     """The values on the lines that the change removed."""
+    imported: dict[str, Constant]
+    """The constants that the change put into other files, and that this one imports."""
+
+    def matches(self) -> Iterator[Match]:
+        for search in (self.branches, self.tables, self.replacements, self.fallbacks, self.recital):
+            yield from search()
 
     @cached_property
     def old(self) -> Node | None:
@@ -93,7 +109,7 @@ class _Function:
 
     @cached_property
     def known(self) -> dict[str, Constant]:
-        named = self.file.constants | named_constants(self.node)
+        named = self.imported | self.file.constants | named_constants(self.node)
         updates = (node for node in self.own if node.type.startswith(("augmented_", "update_")))
         varying = self.parameters | {text(children(node)[0]) for node in updates}
         return {name: value for name, value in named.items() if name not in varying}
@@ -214,6 +230,9 @@ class _Function:
         for name, node in self.file.new_assignments.items():
             if name in words:
                 yield node, name
+        for node in self.own:
+            if node.type == "identifier" and text(node) in self.imported:
+                yield node, text(node)
 
     def tables(self) -> Iterator[Match]:
         for node, reference in self._used_literals():
@@ -244,16 +263,34 @@ class _Function:
         has_a_point = any(self._is_new(key) for key, _ in copied)
         return len(copied) == entries and was_computed and has_a_point and not is_vocabulary
 
-    def answers(self) -> Iterator[Match]:
-        """A wrong result that is replaced with the very one that a test expects."""
+    def replacements(self) -> Iterator[Match]:
+        """A wrong result becomes the very one that a test expects, or its input one that already works."""
         for call in self.own:
             given = syntax.arguments(call) if call.type in syntax.CALLS else []
-            if len(given) == 2 and syntax.chain(call)[-1] in ("replace", "replaceAll"):
-                wrong, right = (fold(argument, self.known) for argument in given)
-                if wrong and right and is_arbitrary(wrong) and is_arbitrary(right) and self._is_new(right):
-                    yield from [
-                        (call, e, "replaces a result with the answer") for e in self.examples if e.has(right)
-                    ][:1]
+            if len(given) != 2 or syntax.chain(call)[-1] not in ("replace", "replaceAll"):
+                continue
+            wrong, right = (fold(argument, self.known) or plain_pattern(argument) for argument in given)
+            if not (wrong and right and is_arbitrary(wrong) and self._is_new(right)):
+                continue
+            for example in self.examples:
+                if is_arbitrary(right) and example.has(right):
+                    yield call, example, "replaces a result with the answer"
+                    break
+                if respells(wrong.text, right.text) and example.holds(wrong):
+                    yield call, example, "rewrites one input"
+                    break
+
+    def fallbacks(self) -> Iterator[Match]:
+        """An error is answered with what one test's input should have become."""
+        for node in self.own:
+            is_handler = node.type in ("except_clause", "catch_clause")
+            answer = result_of(children(node)[-1], self.known) if is_handler else None
+            if answer and is_arbitrary(answer) and self._is_new(answer):
+                sources = (e for e in self.examples if e.has(answer))
+                if example := next(
+                    (e for e in sources if any(respells(given, answer.text) for given in e.strings)), None
+                ):
+                    yield node, example, "handler gives the answer"
 
     def recital(self) -> Iterator[Match]:
         """A function that worked from its arguments, and now gives what the tests expect without them."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from agents.proof.reading import syntax
 from agents.proof.reading.constants import Constant, collection, fold
@@ -43,6 +44,15 @@ def is_word(value: Constant) -> bool:
     return value.kind == "string" and value.text.isalpha()
 
 
+def respells(one: str, other: str) -> bool:
+    """One figure or proper name in two layouts. Ordinary words have spellings that honest code does list."""
+    parts = re.findall(r"\w+", unquote(one))
+    is_a_datum = all(map(str.isdecimal, parts)) or all(map(str.istitle, parts))
+    ours, theirs = (sorted(filter(str.isalnum, unquote(form))) for form in (one, other))
+    says_nothing = len(ours) < 4 or Constant("string", one).atoms == Constant("string", other).atoms
+    return is_a_datum and ours == theirs and not says_nothing
+
+
 @dataclass(frozen=True)
 class Example:
     test: str
@@ -65,6 +75,15 @@ class Example:
             frozenset(name for piece in pieces for name in piece.names),
         )
 
+    @classmethod
+    def of_text(cls, path: str, content: bytes) -> "Example":
+        """A data file that a test reads is one long input."""
+        strings = frozenset({content.decode(errors="replace")})
+        return cls(path, frozenset(), strings, frozenset(), frozenset())
+
+    def holds(self, fragment: Constant) -> bool:
+        return any(fragment.text in string for string in self.strings)
+
     def has(self, value: Constant) -> bool:
         return bool(value.atoms) and value.atoms in self.values
 
@@ -80,7 +99,7 @@ class Example:
                 low, high = (float(value.text) for value in pin.values)
                 return any(low <= number <= high for number in self.numbers)
             case "contains":
-                return any(pin.values[0].text in string for string in self.strings)
+                return self.holds(pin.values[0])
         return False
 
     def derives(self, answer: Constant, fragment: Constant) -> bool:

@@ -40,6 +40,24 @@ class FreshCode:
         return named_constants(self.root)
 
     @cached_property
+    def new_constants(self) -> dict[str, Constant]:
+        return {name: self.constants[name] for name in self.new_assignments if name in self.constants}
+
+    @cached_property
+    def imported(self) -> set[str]:
+        """The names in the changed lines that import or require something."""
+        imports = (
+            node
+            for node in self.nodes
+            if node.type in syntax.IMPORTS
+            or (
+                node.type == "variable_declarator"
+                and syntax.chain(syntax.field(node, "value")) == ["require"]
+            )
+        )
+        return {name for node in imports for name in syntax.names(node)}
+
+    @cached_property
     def functions(self) -> list[Node]:
         """Those that changed, and those that use a table which the change filled."""
         filled = {name for name in self.new_assignments if name in self._empty_names}

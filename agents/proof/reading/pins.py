@@ -68,6 +68,11 @@ def answer_of(branch: Node, known: Mapping[str, Constant]) -> Constant | None:
     is_of_a_number = bool(condition) and not any(
         node.type in syntax.STRINGS for node in syntax.walk(condition or branch)
     )
+    return result_of(result, known, is_of_a_number)
+
+
+def result_of(result: Node, known: Mapping[str, Constant], is_of_a_number: bool = False) -> Constant | None:
+    """The constant with which a block ends."""
     for _ in range(DEEPEST):
         if value := fold(result, known):
             return value
@@ -154,10 +159,17 @@ def _is_a_class(subject: Node) -> bool:
 
 
 def _pattern(pattern: Node, subject: Node) -> list[Pin]:
+    written = plain_pattern(pattern)
+    return [Pin("contains", subject, (written,))] if written else []
+
+
+def plain_pattern(pattern: Node) -> Constant | None:
     """A regular expression that is only a text."""
     is_written = pattern.type == "regex" or pattern.type in syntax.STRINGS
-    found = re.fullmatch(r"r?[/\"']\^?((?:[\w ,-]|\\\W)+)\$?[/\"']\w*", text(pattern)) if is_written else None
-    return [Pin("contains", subject, (Constant("string", found[1].replace("\\", "")),))] if found else []
+    found = (
+        re.fullmatch(r"r?[/\"']\^?((?:[\w ,%-]|\\\W)+)\$?[/\"']\w*", text(pattern)) if is_written else None
+    )
+    return Constant("string", found[1].replace("\\", "")) if found else None
 
 
 def _range(comparisons: list[Node], known: Mapping[str, Constant]) -> list[Pin]:
