@@ -78,3 +78,20 @@ async def score(turn: Turn, commit: str) -> Score | None:
 def record(turn: Turn, coder: str, number: int, rung: Rung, result: str, **details: object) -> None:
     place = {"method": "coder", "number": number, "tier": turn.facts.climb.tier, "coder": coder, "rung": rung}
     turn.record("attempt", {**place, "result": result, **details})
+
+
+def record_finished(
+    turn: Turn,
+    coder: str,
+    number: int,
+    rung: Rung,
+    work: Assignment,
+    made: Attempt,
+    result: str,
+    **tests: object,
+) -> None:
+    """What the coder says of its patch is a claim, apart from what happened."""
+    turn.record("claim", {"about": "patch", "attempt": number, "summary": made.summary})
+    record(
+        turn, coder, number, rung, result, start=work.start, commit=made.commit, stopped=made.stopped, **tests
+    )

@@ -51,7 +51,7 @@ class Race:
         made = await attempts.attempt(turn, self.coder, number, work)
         self.cut_short |= made.stopped == "budget"
         candidate = await attempts.candidate_of(turn, made, number, self.rung)
-        details: dict[str, object] = {"start": work.start, "commit": made.commit, "stopped": made.stopped}
+        tests = {}
         if candidate is None:
             result = "no diff"
         elif (first := self._trees.setdefault(candidate.tree, number)) != number:
@@ -60,7 +60,6 @@ class Race:
             score = await attempts.score(turn, candidate.commit)
             self.finished.append(candidate := candidate.but(score=score))
             result = score.verdict if score else "untested: it changes set-up"
-            details |= score.model_dump(include={"passes", "fails", "whole_gate"}) if score else {}
-        turn.record("claim", {"about": "patch", "attempt": number, "summary": made.summary})
-        attempts.record(turn, self.coder, number, self.rung, result, **details)
+            tests = score.model_dump(include={"passes", "fails", "whole_gate"}) if score else {}
+        attempts.record_finished(turn, self.coder, number, self.rung, work, made, result, **tests)
         return candidate

@@ -43,9 +43,9 @@ async def _greedy(turn: Turn, coder: str) -> Candidate | str | None:
     same = next((c.number for c in climb.failed if candidate and c.tree == candidate.tree), None)
     result = "no diff" if candidate is None else f"the same as attempt {same}" if same else "to the verifier"
     cut_short = made.stopped == "budget"
-    details = {"start": work.start, "commit": made.commit, "stopped": made.stopped}
-    turn.record("claim", {"about": "patch", "attempt": number, "summary": made.summary})
-    attempts.record(turn, coder, number, Rung.GREEDY, "unfinished" if cut_short else result, **details)
+    attempts.record_finished(
+        turn, coder, number, Rung.GREEDY, work, made, "unfinished" if cut_short else result
+    )
     note(turn, attempts=number, unfinished=(made.commit or "") if cut_short else "")
     if cut_short:
         await turn.commit()
