@@ -1,4 +1,4 @@
-"""The `github` and `web` sections of the settings, and what each team does on GitHub."""
+"""The `github` section of the settings, and what each team does on GitHub."""
 
 import re
 from pathlib import Path
@@ -29,13 +29,6 @@ def _secret(secret: SecretStr | None) -> SecretStr | None:
     """An empty variable sets nothing, and a pasted secret often ends in a line break."""
     text = secret.get_secret_value().strip() if secret else ""
     return SecretStr(text) if text else None
-
-
-def _address(text: str) -> str:
-    found = re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", text)
-    if not found or not 0 < int(found[1]) < 65536:
-        raise ValueError("write HOST:PORT, such as 127.0.0.1:8470")
-    return text
 
 
 _Secret = Annotated[SecretStr | None, AfterValidator(_secret)]
@@ -74,9 +67,3 @@ class GitHubSettings(Value):
     @property
     def host(self) -> str:
         return urlsplit(self.web_url).hostname or ""
-
-
-class WebSettings(Value):
-    listen: Annotated[str, AfterValidator(_address)] = Field(
-        "127.0.0.1:8470", description="The address of the webhook."
-    )

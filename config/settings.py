@@ -11,10 +11,11 @@ from pydantic import BaseModel, Field, SecretStr
 from config.build import VariableName
 from config.coders import CoderSettings
 from config.document import read_document
-from config.github import GitHubSettings, WebSettings
+from config.github import GitHubSettings
 from config.home import Home
 from config.matrix import MatrixSettings, UserId
 from config.private_file import write_private
+from config.web import WebSettings
 
 _SECRET_VARIABLE = re.compile(r"(API_KEY|TOKEN|SECRET|PASSWORD|ACCESS_KEY)$")
 

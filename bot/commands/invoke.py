@@ -3,7 +3,6 @@
 import re
 
 from agents.teams import people
-from bot.commands import access, deciding, github, guide, portfolio, record, spending, tuning, work  # noqa: F401
 from bot.commands.declaration import Call, Command, Parameter, Reads, Reply, declared
 from bot.commands.words import Words
 from config.problem import Problem, did_you_mean

@@ -3,15 +3,11 @@
 import re
 
 from agents import board
-from agents.forge.source import parse_source
 from agents.teams import people
-from agents.teams.spinup import spin_up
 from agents.teams.teardown import tear_down
 from bot.commands.declaration import Call, Reply, Rest, command
 from bot.commands.replies import MOST_SHOWN, CardLine, Rollup, TeamLine, TeamList, TeamRollup
-from bot.commands.words import as_shell
 from bot.commands.work import started
-from config.blueprint import load_template
 from config.problem import Problem
 from storage import cards, rooms, runs, spending, teams
 from storage.cards import Details, Kind
@@ -24,29 +20,6 @@ _GROUP = "Portfolio"
 _DIFFICULTIES = ("small", "medium", "large", "architectural")
 _FIELD = re.compile(r"^[ \t]*(spec|accept|difficulty|after)[ \t]*:", re.IGNORECASE | re.MULTILINE)
 _ROLLUP_TEAMS = 15
-
-
-@command(_GROUP, Rank.OWNER)
-def spinup(
-    call: Call,
-    name: str,
-    repo: str,
-    *,
-    gate: str = "",
-    setup: str = "",
-    template: str = "",
-    keep: bool = False,
-) -> Reply:
-    """Starts a team on a repository, and opens its room.
-
-    REPO is a folder on the bots' machine, a git URL, or OWNER/NAME on GitHub. The gate is the command that
-    must pass, and set-up installs what it needs. Left out, both are detected from the build files.
-    """
-    settings = call.installation.settings
-    blueprint = load_template(template or settings.team_template, call.installation.home.root)
-    choices = {key: as_shell(value) for key, value in (("gate", gate), ("setup", setup)) if value}
-    spin_up(call.tx, name, parse_source(repo, settings), blueprint, choices, keep, call.person, call.reply_to)
-    return None
 
 
 @command(_GROUP, Rank.GUEST)

@@ -1,3 +1,5 @@
 """Turns typed messages into the text that people read."""
 
-from bot.wording import approvals, boards, github, guide, people, records, runs, spending, teams  # noqa: F401
+from config.folder_import import import_folder
+
+import_folder(__name__)
