@@ -44,9 +44,10 @@ def fill(tx, teams=1000, cards_each=100):
 def _copy(tx, table, original, count, **changes):
     """`changes` are SQL, in which `n` counts from 2."""
     columns = [row["name"] for row in tx.execute(f"PRAGMA table_info({table})")]
+    values = ", ".join(changes.get(name, name) for name in columns)
     tx.execute(
         "WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?)"
         f" INSERT INTO {table} ({', '.join(columns)})"
-        f" SELECT {', '.join(changes.get(name, name) for name in columns)} FROM {table}, numbers WHERE id = ?",
+        f" SELECT {values} FROM {table}, numbers WHERE id = ?",
         (count, original),
     )
