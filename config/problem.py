@@ -23,7 +23,9 @@ def as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
     reference = secrets.token_hex(4)
-    logging.getLogger("patchroom").error("fault %s", reference, exc_info=error)
+    logging.getLogger("patchroom").error(
+        "fault %s", reference, exc_info=error, extra={"reference": reference}
+    )
     if isinstance(error, OSError) and error.strerror:
         return Problem(f"The machine reported: {error.strerror}. Look for {reference} in patchroom.log.")
     return Problem(f"Patchroom hit a fault of its own. Look for {reference} in patchroom.log, and report it.")
