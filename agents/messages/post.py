@@ -6,7 +6,8 @@ from typing import ClassVar, Literal
 
 from config.accounts import Account
 from config.value import Tagged, Value
-from storage import outbox, rooms
+from storage import calls, outbox, rooms
+from storage.calls import Answer
 from storage.database import Tx, now
 from storage.outbox import Letter
 from storage.runs import Run
@@ -50,6 +51,8 @@ class Address(Value):
     thread: str | None = None
     # The event that this answers.
     target: str | None = None
+    # The tool call that listens for what is sent here.
+    call: int | None = None
 
     @property
     def lane(self) -> str:
@@ -84,6 +87,19 @@ def post(
     if marker and outbox.marked(tx, marker):
         return
     fields = message.model_dump(mode="json")
+    fields = fields if isinstance(message, File) else tx.redactor.json(fields)
+    if to.call:
+        from agents.messages.rooms import direct  # It posts, so it imports this module.
+
+        listener = calls.listener(tx, to.call)
+        # A request for approval is answered in chat, and the reactions that are seeded on it follow it.
+        follows = bool(to.target and outbox.marked(tx, to.target))
+        if listener and not follows:
+            calls.add_answer(tx, Answer(call=to.call, type=type(message).__name__, message=fields))
+            if listener.quiet and not approval:
+                return
+        if person := rooms.person_at(to.place):
+            direct(tx, person)
     letter = Letter(
         marker=marker or secrets.token_hex(8),
         lane=lane or to.lane,
@@ -94,11 +110,11 @@ def post(
         created_at=now(),
         not_before=not_before,
         payload={
-            "message": fields if isinstance(message, File) else tx.redactor.json(fields),
+            "message": fields,
             "card": run.card if run else None,
             "state": run.state if run else None,
         },
-        **dict(to),
+        **to.model_dump(exclude={"call"}),
     )
     outbox.add(tx, letter)
 

@@ -1,14 +1,15 @@
 """How a command is declared. Its function's signature is its grammar.
 
 Positional parameters are read in order, by their type. Keyword-only ones are `name=value` options,
-or bare flags where they are `bool`. Parsing, help and the reference page all derive from this.
+or bare flags where they are `bool`. A `Literal` is a word that only makes the command read well.
+Parsing, help, the tools and the reference page all derive from this.
 """
 
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 
 from agents.messages.post import Address, Message
 from agents.record.signing import Signer
@@ -27,6 +28,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 Rest = Annotated[str, "rest"]
 # The room's team, whose name is never read there, because the text after it could start with that word.
 Here = Annotated[Team, "here"]
+# A card that is only referred to: it may be of any team that the speaker can see, in any room.
+AnyCard = Annotated[Card, "any"]
 
 Reply = Message | tuple[Message, ...] | None
 
@@ -56,12 +59,16 @@ class Call:
     approval: int | None = None
     # A decision with no prefix is about what it answers, whatever cards its words name.
     bare: bool = False
+    # A model or a program acts for the person, and so may not touch the rules of approval.
+    by_tool: bool = False
 
 
 class Reads(Enum):
     TEAM = auto()
     HERE = auto()
     CARD = auto()
+    ANY_CARD = auto()
+    FILLER = auto()
     WORD = auto()
     REST = auto()
     OPTION = auto()
@@ -76,6 +83,8 @@ class Parameter:
 
     @property
     def usage(self) -> str:
+        if self.reads is Reads.FILLER:
+            return self.name
         shown = {Reads.OPTION: f'{self.name}="…"', Reads.FLAG: self.name}.get(self.reads, self.name.upper())
         return f"[{shown}]" if self.optional or self.reads is Reads.HERE else shown
 
@@ -89,6 +98,8 @@ class Command:
     detail: str
     parameters: tuple[Parameter, ...]
     run: Callable[..., Reply]
+    tool: bool
+    destroys: bool
 
     @property
     def usage(self) -> str:
@@ -97,26 +108,35 @@ class Command:
 
 DECLARED: dict[str, Command] = {}
 
+_GUARDED_GROUPS = ("Deciding", "People and set-up")
 _POSITIONAL: dict[object, Reads] = {
     Team: Reads.TEAM,
     Team | None: Reads.TEAM,
     Here: Reads.HERE,
     Card: Reads.CARD,
     Card | None: Reads.CARD,
+    AnyCard: Reads.ANY_CARD,
     str: Reads.WORD,
     Rest: Reads.REST,
 }
 
 
-def command(group: str, rank: Rank) -> Callable[[F], F]:
-    """The docstring's first paragraph is the summary in `!help`, and the rest is for `!help COMMAND`."""
+def command(group: str, rank: Rank, *, tool: bool | None = None, destroys: bool = False) -> Callable[[F], F]:
+    """The docstring's first paragraph is the summary in `!help`, and the rest is for `!help COMMAND`.
+
+    `tool=False` keeps a command from models and programs: it decides a request, grants a right, makes a
+    secret or can loosen the rules of approval. That is the default for maintainers' and owners' commands in
+    the groups on deciding and set-up. A tool that `destroys` is confirmed by the person first.
+    """
+    offered = not (group in _GUARDED_GROUPS and rank >= Rank.MAINTAINER) if tool is None else tool
 
     def declare(function: F) -> F:
         summary, _, detail = (inspect.getdoc(function) or "").partition("\n\n")
         _, *parameters = inspect.signature(function).parameters.values()
         name = function.__name__.rstrip("_")
         read = tuple(map(_parameter, parameters))
-        DECLARED[name] = Command(name, group, rank, summary, " ".join(detail.split()), read, function)
+        detail = " ".join(detail.split())
+        DECLARED[name] = Command(name, group, rank, summary, detail, read, function, offered, destroys)
         return function
 
     return declare
@@ -132,6 +152,8 @@ def declared(name: str) -> Command:
 def _parameter(given: inspect.Parameter) -> Parameter:
     if given.kind is given.KEYWORD_ONLY:
         reads = Reads.FLAG if given.annotation is bool else Reads.OPTION
+    elif get_origin(given.annotation) is Literal:
+        reads = Reads.FILLER
     else:
         reads = _POSITIONAL[given.annotation]
     optional = given.default is not given.empty or given.annotation in (Team | None, Card | None)

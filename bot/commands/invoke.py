@@ -1,6 +1,7 @@
 """Reads a command's arguments, checks the speaker's rights, and runs it."""
 
 import re
+from collections.abc import Callable
 
 from agents.teams import people
 from bot.commands.declaration import Call, Command, Parameter, Reads, Reply, declared
@@ -14,15 +15,21 @@ from storage.teams import Team
 
 def invoke(call: Call, name: str, typed: str) -> Reply:
     command = declared(name)
-    act = f"use !{name}"
+    return command.run(call, **permitted(call, command, lambda: read_arguments(call, command, Words(typed))))
+
+
+def permitted(call: Call, command: Command, read: Callable[[], dict[str, object]]) -> dict[str, object]:
+    """The arguments, which are read only for someone who may use the command somewhere."""
+    act = f"use !{command.name}"
     people.require(call.tx, call.person, call.team.id if call.team else None, command.rank, act)
-    arguments = read_arguments(call, command, Words(typed))
-    for value in arguments.values():
-        if isinstance(value, Team | Card):
+    arguments = read()
+    for parameter in command.parameters:
+        value = arguments.get(parameter.name)
+        if isinstance(value, Team | Card) and parameter.reads is not Reads.ANY_CARD:
             people.require(
                 call.tx, call.person, value.team if isinstance(value, Card) else value.id, command.rank, act
             )
-    return command.run(call, **arguments)
+    return arguments
 
 
 def read_arguments(call: Call, command: Command, words: Words) -> dict[str, object]:
@@ -31,8 +38,12 @@ def read_arguments(call: Call, command: Command, words: Words) -> dict[str, obje
         match parameter.reads:
             case Reads.TEAM | Reads.HERE:
                 arguments[parameter.name] = _team(call, command, parameter, words)
-            case Reads.CARD:
+            case Reads.CARD | Reads.ANY_CARD:
                 arguments[parameter.name] = _card(call, command, parameter, words)
+            case Reads.FILLER:
+                if words.peek() != parameter.name:
+                    raise Problem(f"The word “{parameter.name}” is missing. Write: {command.usage}")
+                arguments[parameter.name] = words.take().lower()
             case Reads.WORD | Reads.REST if words:
                 arguments[parameter.name] = words.take() if parameter.reads is Reads.WORD else words.rest()
             case Reads.WORD | Reads.REST if not parameter.optional:
@@ -78,13 +89,14 @@ def _card(call: Call, command: Command, parameter: Parameter, words: Words) -> C
         word = f"{call.team.name}-{word.lstrip('#')}"
     card = cards.find(call.tx, word)
     if card and people.rank_of(call.tx, call.person, card.team) is not Rank.STRANGER:
-        _require_this_room(call, card.prefix, word)
+        if parameter.reads is Reads.CARD:
+            _require_this_room(call, card.prefix, word)
         words.take()
         return card
     prefix, _, number = word.rpartition("-")
     if word and (last or (number.isdigit() and (not call.card or teams.named(call.tx, prefix)))):
         raise Problem(f"There is no card {word[:60]}. !board lists a team's cards.")
-    if call.card or parameter.optional:
+    if (call.card and parameter.reads is Reads.CARD) or parameter.optional:
         return call.card
     raise _missing(command, parameter)
 

@@ -1,0 +1,1 @@
+"""The manager as someone to talk to."""
