@@ -2,20 +2,75 @@
 
 import re
 from typing import Annotated
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, SecretStr
 
+from config.matrix import UserId
 from config.value import Value
+
+_HOST = r"(?:[a-z\d_.-]+|\[[\da-f:]+\])"
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 def _address(text: str) -> str:
-    found = re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", text)
+    found = re.fullmatch(rf"{_HOST}:(\d{{1,5}})", text := text.lower())
     if not found or not 0 < int(found[1]) < 65536:
         raise ValueError("write HOST:PORT, such as 127.0.0.1:8470")
     return text
 
 
+def _origin(text: str) -> str:
+    """As a browser writes it in an `Origin` header."""
+    found = re.fullmatch(rf"((https?)://{_HOST})(:\d{{1,5}})?/?", text.strip().lower())
+    if not found:
+        raise ValueError("write a scheme and a host with no path, such as https://patchroom.example.org")
+    usual = found[3] == {"http": ":80", "https": ":443"}[found[2]]
+    return found[1] + ("" if usual else found[3] or "")
+
+
+def _issuer(text: str) -> str:
+    parts = urlsplit(text)
+    local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+    if not (local or (parts.scheme == "https" and parts.hostname)):
+        raise ValueError("write the provider's https address, such as https://accounts.google.com")
+    return text
+
+
+class OidcSettings(Value):
+    issuer: Annotated[str, AfterValidator(_issuer)] = Field(description="The provider's issuer address.")
+    client_id: str = Field(description="Patchroom's id at the provider.")
+    client_secret: SecretStr = Field(description="Its secret.")
+    claim: str = Field("email", description="The claim that names a person. An email must be verified.")
+    people: dict[str, UserId] = Field(
+        {}, description="The Matrix id for each value of the claim. If empty, the claim is the Matrix id."
+    )
+
+
 class WebSettings(Value):
     listen: Annotated[str, AfterValidator(_address)] = Field(
-        "127.0.0.1:8470", description="The address of the webhook."
+        "127.0.0.1:8470", description="The address of the console, `/mcp` and the webhook."
     )
+    public_url: Annotated[str, AfterValidator(_origin)] | None = Field(
+        None, description="Where people reach that address, such as your TLS proxy. Links start with it."
+    )
+    oidc: OidcSettings | None = Field(None, description="Sign-in to the console through OpenID Connect.")
+
+    @property
+    def local_url(self) -> str:
+        """For a program on this machine."""
+        host, _, port = self.listen.rpartition(":")
+        return _origin(f"http://{ {'0.0.0.0': '127.0.0.1', '[::]': '[::1]'}.get(host, host) }:{port}")
+
+    @property
+    def url(self) -> str:
+        return self.public_url or self.local_url
+
+    def answers_to(self, host: str) -> bool:
+        """Whether a `Host` header is ours. Any port will do, since a tunnel or a container changes it."""
+        ours = (*_LOOPBACK, *(_without_port(urlsplit(url).netloc) for url in (self.url, self.local_url)))
+        return _without_port(host.lower()) in ours
+
+
+def _without_port(host: str) -> str:
+    return re.sub(r":\d+\Z", "", host)

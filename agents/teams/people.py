@@ -7,7 +7,8 @@ from agents.messages.rooms import InvitePerson, RemovePerson, direct
 from agents.messages.teams import Trouble
 from config.accounts import Account
 from config.problem import Problem
-from storage import chain, evidence, grants, runs, teams
+from storage import chain, credentials, evidence, grants, runs, teams
+from storage.credentials import CredentialKind
 from storage.database import Tx, now
 from storage.grants import EVERY_TEAM, Grant, Rank
 from storage.runs import WaitsFor
@@ -82,6 +83,12 @@ def revoke(tx: Tx, person: str, team: int | None, actor: str) -> None:
         needed = Rank.MAINTAINER if grant.rank is Rank.GUEST else Rank.OWNER
         require(tx, actor, grant.team, needed, f"revoke a {grant.rank.name.lower()}")
         _take(tx, grant, actor, "Access was revoked.")
+    sign_out(tx, person)
+
+
+def sign_out(tx: Tx, person: str) -> None:
+    """Of the console, in every browser."""
+    credentials.remove(tx, *credentials.of_person(tx, person, CredentialKind.LINK, CredentialKind.COOKIE))
 
 
 def left(tx: Tx, person: str, team: int) -> None:
@@ -106,6 +113,8 @@ def tell_owners(tx: Tx, text: str) -> None:
 def _take(tx: Tx, grant: Grant, actor: str, reason: str) -> None:
     grants.remove(tx, grant)
     evidence.for_team(tx, grant.team, actor, "right_revoked", _shown(grant) | {"reason": reason})
+    if not grants.of_person(tx, grant.person):
+        credentials.remove(tx, *credentials.of_person(tx, grant.person))
     for team in _rooms_of(tx, grant):
         # A merge that is waiting may rest on this person's approval.
         runs.hasten(tx, team, WaitsFor.REPOSITORY)

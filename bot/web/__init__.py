@@ -1,1 +1,1 @@
-"""What Patchroom serves over HTTP. Importing the server is slow, so it is done only if one is needed."""
+"""What Patchroom serves over HTTP. Only `listener` is imported at the start, since the rest is slow to load."""

@@ -1,22 +1,27 @@
-"""The web server, on the bots' own event loop."""
+"""The one web server, on the bots' own event loop. The console and /mcp each load on their first request."""
 
 import asyncio
-import os
+import importlib
 import socket
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bot.web.webhook import Store, Webhook
-from config.problem import Problem
-from config.settings import Settings
+from agents.engine.crew import Crew
+from agents.github.feed import receive
+from bot.commands.declaration import Installation
+from bot.web.webhook import Webhook
+from config.problem import as_problem
 
-_MOST_CONNECTIONS = 128
+_MOST_CONNECTIONS = 512
 
 
 class _Server(uvicorn.Server):
@@ -26,14 +31,60 @@ class _Server(uvicorn.Server):
         yield
 
 
+class _Part:
+    """A module whose `mounted(crew, installation)` is an async context manager that gives an ASGI app.
+
+    It is entered and left in one task, as a task group inside it needs.
+    """
+
+    def __init__(self, module: str, crew: Crew, installation: Installation) -> None:
+        self._module = module
+        self._crew = crew
+        self._installation = installation
+        self._wanted = asyncio.Event()
+        self._app: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
+
+    async def keep(self) -> None:
+        while True:
+            await self._wanted.wait()
+            try:
+                module = await asyncio.to_thread(importlib.import_module, self._module)
+                async with module.mounted(self._crew, self._installation) as app:
+                    self._app.set_result(app)
+                    await asyncio.Event().wait()
+            except Exception as error:
+                failed = PlainTextResponse(str(as_problem(error)), 500)
+                if not self._app.done():
+                    self._app.set_result(failed)
+                self._app = asyncio.get_running_loop().create_future()
+                self._wanted.clear()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # A page of another site whose name was made to point here sends that name.
+        if self._crew.settings.web.answers_to(Headers(scope=scope).get("host", "")):
+            self._wanted.set()
+            app = await asyncio.shield(self._app)
+        else:
+            app = PlainTextResponse("Unknown host. Set web.public_url to this address, and restart.", 421)
+        await app(scope, receive, send)
+
+
 async def _healthy(_: Request) -> PlainTextResponse:
     return PlainTextResponse("ok")
 
 
-@asynccontextmanager
-async def serving(settings: Settings, store: Store) -> AsyncIterator[None]:
-    webhook = Webhook(settings.github.webhook_secret, store)
-    routes = [Route("/github/webhook", webhook.receive, methods=["POST"]), Route("/healthz", _healthy)]
+async def serve(
+    listener: socket.socket, crew: Crew, installation: Installation, stopping: asyncio.Event
+) -> None:
+    webhook = Webhook(crew.settings.github.webhook_secret, partial(receive, crew.db))
+    mcp, console = (_Part(f"bot.web.{name}.app", crew, installation) for name in ("mcp", "console"))
+    routes = [
+        Route("/healthz", _healthy),
+        Route("/github/webhook", webhook.receive, methods=["POST"]),
+        Route("/mcp", mcp),
+        Route("/mcp/{rest:path}", mcp),
+        Route("/{rest:path}", console),
+    ]
     config = uvicorn.Config(
         Starlette(routes=routes),
         ws="none",
@@ -41,28 +92,16 @@ async def serving(settings: Settings, store: Store) -> AsyncIterator[None]:
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=False,
         limit_concurrency=_MOST_CONNECTIONS,
         timeout_graceful_shutdown=2,
     )
     await asyncio.to_thread(config.load)
     server = _Server(config)
-    with _listen(settings.web.listen) as listener:
-        running = asyncio.create_task(server.serve([listener]))
-        try:
-            yield
-        finally:
-            server.should_exit = True
-            await running
-
-
-def _listen(address: str) -> socket.socket:
-    host, _, port = address.rpartition(":")
-    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
-    try:
-        listener = socket.create_server((host.strip("[]"), int(port)), family=family)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
-        raise Problem(f"Can't listen on {address}: {cause}. Set web.listen to another address.") from None
-    # asyncio sets this only on sockets that it made, and without it each answer waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    async with asyncio.TaskGroup() as group:
+        parts = [group.create_task(part.keep()) for part in (mcp, console)]
+        group.create_task(server.serve([listener]))
+        await stopping.wait()
+        server.should_exit = True
+        for part in parts:
+            part.cancel()
