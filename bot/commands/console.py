@@ -23,7 +23,7 @@ class SignedOut(Message):
     pass
 
 
-@command("Record", Rank.GUEST)
+@command("Record", Rank.GUEST, tool=False)
 def console(call: Call, *, off: bool = False) -> Reply:
     """Sends you a private link to the evidence console, good for one use within 10 minutes.
 

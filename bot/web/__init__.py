@@ -1,1 +1,1 @@
-"""What Patchroom serves over HTTP. Only `listener` is imported at the start, since the rest is slow to load."""
+"""What Patchroom serves over HTTP. Only `listener` is imported at the start: the rest is slow to load."""
