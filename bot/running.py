@@ -1,7 +1,6 @@
 """Starts the parts of a running installation, and stops them in order."""
 
 import asyncio
-import importlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing
@@ -10,7 +9,7 @@ from functools import partial
 
 from agents.engine.crew import Crew
 from agents.engine.engine import run_engine
-from agents.github.feed import receive, run_feeds
+from agents.github.feed import run_feeds
 from agents.jobs.pool import Pool
 from agents.record.signing import Signer
 from agents.teams.people import seat_owners
@@ -19,6 +18,7 @@ from bot.conversation import ears
 from bot.conversation.dispatcher import Dispatcher
 from bot.matrix.chat import connect
 from bot.matrix.homeserver import Embedded, embedded_homeserver
+from bot.web.listener import listening
 from config.accounts import Account
 from config.home import Home
 from config.lock import locked
@@ -70,14 +70,13 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         stack.push_async_callback(pool.close)
 
         crew = Crew(db, pool, settings, signer)
-        if settings.github.webhook_secret:
-            web = await asyncio.to_thread(importlib.import_module, "bot.web.server")
-            await stack.enter_async_context(web.serving(settings, partial(receive, db)))
+        installation = Installation(home, settings, signer, chat.user_ids)
+        await stack.enter_async_context(listening(crew, installation))
 
         synced = {account: asyncio.Event() for account in chat.listeners}
         loops: list[Callable[[], Awaitable[None]]] = [
             *(partial(ears.listen, db, chat, account, event) for account, event in synced.items()),
-            partial(ears.act, db, Installation(home, settings, signer, chat.user_ids), synced.values()),
+            partial(ears.act, db, installation, synced.values()),
             lambda: Dispatcher(db, chat).run(),
             partial(run_engine, crew),
             partial(run_feeds, crew),

@@ -28,6 +28,7 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
         r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\\[rn]|[\s\"'+-]){1,16}+"
         r"(?:[\w\s+/=\\:,\"'@]|-(?!----)){40,}+(?:-----END [A-Z ]{0,40}-----)?)",
     ),
+    ("Patchroom credential", ("patchroom_",), r"\b(patchroom_[0-9a-f]{64})\b"),
     ("GitHub token", ("gh", "github_pat_"), r"\b(gh[pousr]_\w{30,}+(?:\.[\w-]{10,}+)*+|github_pat_\w{30,}+)"),
     ("GitLab token", ("glpat-",), r"\b(glpat-[\w-]{20,}+)"),
     ("AWS access key", ("akia", "asia"), r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),

@@ -3,6 +3,8 @@
 import json
 from itertools import groupby
 from pathlib import Path
+from types import UnionType
+from typing import get_args
 
 from pydantic import BaseModel
 
@@ -34,8 +36,9 @@ def settings():
 def keys(model, prefix=""):
     for name, field in model.model_fields.items():
         default = field.get_default(call_default_factory=True)
-        if isinstance(default, BaseModel):
-            yield from keys(type(default), f"{prefix}{name}.")
+        kinds = get_args(field.annotation) if isinstance(field.annotation, UnionType) else [field.annotation]
+        if section := next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None):
+            yield from keys(section, f"{prefix}{name}.")
             continue
         is_duration = any(getattr(rule, "func", None) is parse_duration for rule in field.metadata)
         shown = "" if default is None else show_duration(default) if is_duration else written(default)

@@ -20,6 +20,7 @@ from config.matrix import MatrixSettings
 from config.model import ModelSettings
 from config.problem import Problem
 from config.settings import Settings, load_settings
+from config.web import WebSettings
 
 _TEAM = "till"
 
@@ -45,9 +46,10 @@ async def take_tour(own_home: Home, yes: bool) -> None:
 
 
 def _settings(own: Settings, repository: Path) -> Settings:
-    with socket.create_server(("127.0.0.1", 0)) as free:
+    with socket.create_server(("127.0.0.1", 0)) as free, socket.create_server(("127.0.0.1", 0)) as other:
         matrix = MatrixSettings(port=free.getsockname()[1])
-    settings = Settings(matrix=matrix, repos=(str(repository),))
+        web = WebSettings(listen=f"127.0.0.1:{other.getsockname()[1]}")
+    settings = Settings(matrix=matrix, web=web, repos=(str(repository),))
     if problem := sandbox_problem():
         note(
             f"{problem}\nSo this demo has no sandbox. It runs only the code that it ships, and uses no model."

@@ -16,6 +16,7 @@ import yaml
 from bot.matrix.person import Person
 from tests.support.model import ScriptedModel, edit, finish, write
 from tests.support.repos import commit, make_repo
+from tests.support.synapse import free_port
 
 PATCHROOM = str(Path(sys.executable).with_name("patchroom"))
 PATIENCE = int(os.environ.get("TEST_PATIENCE", 120))
@@ -58,8 +59,9 @@ def cli(*arguments, **options):
 class Bots:
     """`patchroom up`."""
 
-    def __init__(self, home, settings, env=None):
+    def __init__(self, home, settings, env=None, program=(PATCHROOM,)):
         self.home = home
+        self.program = program
         self.env = env or {}
         self.process = None
         self.printed = []
@@ -67,8 +69,8 @@ class Bots:
         self.configure(settings)
 
     def configure(self, settings):
-        self.settings = settings
-        (self.home / "patchroom.yaml").write_text(yaml.safe_dump(settings))
+        self.settings = {"web": {"listen": f"127.0.0.1:{free_port()}"}} | settings
+        (self.home / "patchroom.yaml").write_text(yaml.safe_dump(self.settings))
 
     def user(self, role):
         return f"@{self.settings.get('matrix', {}).get('prefix', 'patchroom-')}{role}:localhost"
@@ -76,7 +78,13 @@ class Bots:
     async def start(self, wait=True):
         env = {k: v for k, v in os.environ.items() if not k.startswith("PATCHROOM_")} | self.env
         self.process = await asyncio.create_subprocess_exec(
-            PATCHROOM, "up", "--home", self.home, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=env
+            *self.program,
+            "up",
+            "--home",
+            self.home,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=env,
         )
         self.printed = []
         while wait and not (self.printed and self.printed[-1].startswith("ready")):
@@ -187,7 +195,7 @@ class Office:
 
 
 @asynccontextmanager
-async def open_office(synapse, home, *, model=False, matrix=None, env=None, **settings):
+async def open_office(synapse, home, *, model=False, matrix=None, env=None, program=(PATCHROOM,), **settings):
     """Rooms are plain unless `matrix` says otherwise, which keeps most tests quick."""
     async with AsyncExitStack() as stack:
         owner = await stack.enter_async_context(synapse.person("ada"))
@@ -198,7 +206,7 @@ async def open_office(synapse, home, *, model=False, matrix=None, env=None, **se
         scripted = stack.enter_context(ScriptedModel() if model is True else model) if model else None
         if scripted:
             settings = {"model": "openai:scripted", "model_base_url": scripted.url} | settings
-        bots = Bots(home, settings, env)
+        bots = Bots(home, settings, env, program)
         stack.push_async_callback(bots.stop)
         await bots.start()
         greeting = await owner.wait_for(lambda seen: "!spinup" in seen.body, timeout=PATIENCE)

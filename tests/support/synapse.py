@@ -31,6 +31,10 @@ class Synapse(SynapseProcess):
         limits = {} if default_limits else NO_RATE_LIMITS
         super().__init__(folder, free_port(), self.shared_secret, limits | more_settings)
 
+    @property
+    def pid(self):
+        return self._child.pid
+
     async def restart(self):
         self.start()
         await self.wait_until_ready()
