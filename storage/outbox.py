@@ -37,6 +37,11 @@ class Letter(Value):
     heard_at: int | None = None
     payload: Json
 
+    @property
+    def stamp(self) -> str:
+        """What it is known by outside. A restored home uses markers again, but never at the same time."""
+        return f"{self.created_at}.{self.marker}"
+
 
 _table = Table("outbox", Letter)
 add = _table.insert
@@ -44,6 +49,11 @@ add = _table.insert
 
 def marked(tx: Tx, marker: str) -> Letter | None:
     return _table.first(tx, "marker = ?", marker)
+
+
+def stamped(tx: Tx, stamp: str) -> Letter | None:
+    letter = marked(tx, stamp.partition(".")[2])
+    return letter if letter and letter.stamp == stamp else None
 
 
 def sent_as(tx: Tx, event: str) -> Letter | None:
