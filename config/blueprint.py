@@ -1,6 +1,5 @@
 """A team as a person writes it, and its compiler."""
 
-import hashlib
 from pathlib import Path
 
 from pydantic import Field
@@ -47,5 +46,4 @@ def compile_blueprint(blueprint: Blueprint) -> Graph:
         member: Node(routes=(*blueprint.routes.get(member, ()), default), turns=blueprint.turns)
         for member, default in zip(members, defaults, strict=True)
     }
-    graph = Graph(revision="", start=members[0], nodes=nodes)
-    return graph.but(revision=hashlib.sha256(graph.model_dump_json().encode()).hexdigest()[:12])
+    return Graph(start=members[0], nodes=nodes).sealed()

@@ -1,15 +1,24 @@
 """A compiled team: all that the engine knows of who works after whom."""
 
-from collections.abc import Mapping
+import hashlib
+import re
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from config.value import Value
 
-Fact = Literal["outcome", "kind", "verdict", "difficulty"]
+T = TypeVar("T")
+
+END = "end"
+MOST_MEMBERS = 40
+MOST_ROUTES = 20
 
 
 class Member(StrEnum):
+    """The stock members."""
+
     LEAD = "lead"
     LOCATOR = "locator"
     FIXER = "fixer"
@@ -21,28 +30,126 @@ class Member(StrEnum):
     REVIEWER = "reviewer"
 
 
-class Route(Value):
-    """Taken when each fact in `when` has one of the listed values."""
+class NodeType(StrEnum):
+    STOCK = "stock"
+    # A custom member that only reads, and can send the change back.
+    READER = "reader"
+    # A custom member that can add to the change.
+    WRITER = "writer"
 
-    when: dict[Fact, tuple[str, ...]] = {}
-    to: Member | Literal["end"]
+
+class Outcome(StrEnum):
+    DONE = "done"
+    SENT_BACK = "sent_back"
+    # The verdict no longer covers what would be merged.
+    CHANGED = "changed"
+
+
+def _name(written: str) -> str:
+    name = written.strip().lower()
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,29}", name):
+        raise ValueError("write a name of up to 30 letters, digits and dashes, such as security")
+    return Member(name) if name in tuple(Member) else name
+
+
+def _pattern(written: str) -> str:
+    pattern = written.strip().removeprefix("./")
+    if not pattern or not pattern.isprintable() or pattern[0] in "!#" or re.search(r"[`\\]", pattern):
+        raise ValueError('write a pattern with forward slashes, such as docs/ or "*.md"')
+    return pattern
+
+
+def _listed(written: object) -> object:
+    return [written] if isinstance(written, str) else written
+
+
+def _word(written: object) -> object:
+    return re.sub("[ -]", "_", written.strip().lower()) if isinstance(written, str) else written
+
+
+def _tidy(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.strip().splitlines())
+
+
+# A stock member's name is read as its `Member`.
+Name = Annotated[str, AfterValidator(_name)]
+Instructions = Annotated[str, StringConstraints(max_length=20_000), AfterValidator(_tidy)]
+Turns = Annotated[int, Field(ge=1, le=50)]
+Word = Annotated[T, BeforeValidator(_word)]
+OneOf = Annotated[tuple[T, ...], Field(max_length=100), BeforeValidator(_listed)]
+_Pattern = Annotated[str, StringConstraints(max_length=200), AfterValidator(_pattern)]
+_Sentence = Annotated[str, StringConstraints(max_length=500), AfterValidator(lambda s: " ".join(s.split()))]
+
+Work = Literal["fix", "repair", "check", "rollback"]
+
+
+class Condition(Value):
+    """Holds when each part that is set holds."""
+
+    outcome: OneOf[Word[Outcome]] = ()
+    kind: OneOf[Word[Work]] = ()
+    verdict: OneOf[Word[Literal["proven", "passed", "suspect", "failed"]]] = ()
+    difficulty: OneOf[Word[Literal["small", "medium", "large", "architectural"]]] = ()
+    # Some changed path matches one of these; every changed path does.
+    paths: OneOf[_Pattern] = ()
+    only_paths: OneOf[_Pattern] = ()
+    # A sentence that a model judges.
+    judge: _Sentence = ""
+
+    @property
+    def always(self) -> bool:
+        return not any(part for _, part in self)
+
+    @property
+    def outcomes(self) -> frozenset[Outcome]:
+        """A route is for work that went well, unless it says otherwise."""
+        implied = (Outcome.SENT_BACK if v == "failed" else Outcome.DONE for v in self.verdict or ("",))
+        return frozenset(self.outcome or implied)
+
+
+class Route(Value):
+    when: Condition = Condition()
+    # A member, or `END`.
+    to: Name
+
+    @property
+    def goes_back(self) -> bool:
+        return Outcome.DONE not in self.when.outcomes
 
 
 class Node(Value):
-    routes: tuple[Route, ...]
-    turns: int
+    type: Word[NodeType] = NodeType.STOCK
+    instructions: Instructions = ""
+    # A person agrees before each of its turns. It belongs to the node, so no route leads round it.
+    review: bool = False
+    # An outside agent fills it, over MCP.
+    outside: bool = False
+    turns: Turns = 10
+    routes: tuple[Route, ...] = Field((), max_length=MOST_ROUTES + 4)
+
+    @property
+    def default(self) -> str:
+        return self.routes[-1].to
 
 
 class Graph(Value):
-    revision: str
-    start: Member
-    nodes: dict[Member, Node]
+    revision: str = ""
+    start: Name
+    # Its routes may leave members out.
+    branching: bool = False
+    nodes: dict[Name, Node] = Field(max_length=MOST_MEMBERS)
 
-    def after(self, member: Member, facts: Mapping[Fact, str]) -> Member | None:
-        """Who works next, or None at the end. The compiler makes each node's last route a default."""
-        routes = self.nodes[member].routes
-        to = next(r.to for r in routes if all(facts[name] in values for name, values in r.when.items()))
-        return None if to == "end" else to
+    def sealed(self) -> Self:
+        """With a revision that names exactly this content."""
+        content = self.model_dump_json(exclude={"revision"}, exclude_defaults=True)
+        return self.but(revision=hashlib.sha256(content.encode()).hexdigest()[:12])
+
+    def usual_way(self, start: str) -> list[str]:
+        """From a member by default routes alone, to the end or until one comes round again."""
+        way = [start]
+        while way[-1] != END and (onward := self.nodes[way[-1]].default) not in way:
+            way.append(onward)
+        return way
 
 
 # The same for every team, so that no blueprint can give a review a way to push or merge.
@@ -51,7 +158,8 @@ REVIEW = Graph(
     start=Member.REVIEWER,
     nodes={
         Member.REVIEWER: Node(
-            routes=(Route(when={"outcome": ("changed",)}, to=Member.REVIEWER), Route(to="end")), turns=6
+            routes=(Route(when=Condition(outcome=(Outcome.CHANGED,)), to=Member.REVIEWER), Route(to=END)),
+            turns=6,
         )
     },
 )

@@ -1,9 +1,13 @@
 """Runs, and the states that they may move between."""
 
+import secrets
 from enum import StrEnum
 from typing import NamedTuple
 
-from config.graph import Graph, Member
+from pydantic import Field
+
+from config.graph import Graph, Name
+from config.problem import Problem
 from config.team import TeamSettings
 from config.value import Value
 from storage.database import Tx, now
@@ -40,6 +44,8 @@ class WaitsFor(StrEnum):
     RETRY = "retry"
     BUDGET = "budget"
     RESUME = "resume"
+    OUTSIDE = "outside"
+    CARDS = "cards"
 
 
 class Run(Value):
@@ -49,18 +55,19 @@ class Run(Value):
     requester: str
     state: RunState = RunState.QUEUED
     version: int = 0
-    member: Member | None
+    member: Name | None
     wait: WaitsFor | None = None
     wake_at: int | None = None
     retries: int = 0
     doing: str = ""
     started_at: int
     ended_at: int | None = None
-    turns: dict[Member, int] = {}
+    turns: dict[str, int] = {}
     usage: Json = {}
     graph: Graph
     policy: TeamSettings
     facts: Json = {}
+    trace_id: str = Field(default_factory=lambda: secrets.token_hex(16))
 
 
 class Turnable(NamedTuple):
@@ -86,9 +93,14 @@ def move(tx: Tx, run: Run, state: RunState | None = None, **changes: object) -> 
     return _table.update(tx, run.id, **cleared | changes, state=state, version=run.version + 1)
 
 
+def last(tx: Tx, card: str) -> Run | None:
+    return _table.first(tx, "card = ? ORDER BY id DESC", card)
+
+
 def latest(tx: Tx, card: str) -> Run:
-    (run,) = _table.select(tx, "card = ? ORDER BY id DESC LIMIT 1", card)
-    return run
+    if run := last(tx, card):
+        return run
+    raise Problem(f"{card} has never been started. !status {card} says where it stands.")
 
 
 def live(tx: Tx, team: int) -> list[Run]:

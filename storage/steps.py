@@ -1,6 +1,6 @@
 """Each member's turn in a run, and the jobs of the turns that are still open."""
 
-from config.graph import Member
+from config.graph import Name
 from config.value import Value
 from storage.database import Tx, now
 from storage.table import Table
@@ -9,7 +9,7 @@ from storage.table import Table
 class Step(Value):
     id: int = 0
     run: int
-    member: Member
+    member: Name
     outcome: str | None = None
     started_at: int
     ended_at: int | None = None

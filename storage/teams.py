@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from config.graph import Graph
 from config.team import TeamSettings
+from config.team_models import TeamModels
 from config.value import Value
 from storage.database import Tx
 from storage.table import Json, Table
@@ -29,6 +30,7 @@ class Team(Value):
     presets: Json = {}
     choices: Json = {}
     survey: Json | None = None
+    models: TeamModels = TeamModels()
 
     @property
     def settings(self) -> TeamSettings:

@@ -2,8 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import NamedTuple
 
-from agents.engine import closing, transitions, waiting
+from agents.engine import closing, routing, transitions, waiting
 from agents.engine.crew import MOST_RETRIES, Crew, retry_at
 from agents.engine.turn import Done, Drop, Overtaken, Turn, Wait
 from agents.forge.refusals import NotYet, Outage
@@ -61,17 +62,23 @@ def _open(tx: Tx, crew: Crew, run: Run) -> Turn | None:
     return None
 
 
-async def _work(turn: Turn) -> Done | Wait | Drop | Problem:
+class _Onward(NamedTuple):
+    done: Done
+    member: str | None
+
+
+async def _work(turn: Turn) -> _Onward | Wait | Drop | Problem:
     try:
-        return await ROLES[turn.step.member](turn)
+        done = await ROLES[Member(turn.step.member)](turn)
+        return _Onward(done, await routing.choose(turn, done))
     except (Wait, Drop, Problem) as ending:
         return ending
 
 
-def _end(tx: Tx, turn: Turn, ending: Done | Wait | Drop | Problem) -> None:
+def _end(tx: Tx, turn: Turn, ending: _Onward | Wait | Drop | Problem) -> None:
     match ending:
-        case Done():
-            transitions.advance(tx, turn.flush(tx), turn.step, ending)
+        case _Onward():
+            transitions.advance(tx, turn.flush(tx), turn.step, *ending)
         case Wait():
             transitions.wait(tx, turn.flush(tx), ending.what, ending.until)
         case Drop():

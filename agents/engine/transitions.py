@@ -10,7 +10,7 @@ from agents.messages.runs import Blocked, Dropped
 from agents.record import decisions
 from agents.record.runbook import write_runbook
 from config.accounts import Account
-from config.graph import Fact, Member
+from config.graph import Member
 from config.problem import Problem
 from storage import cards, evidence, runs, steps
 from storage.cards import Lane
@@ -32,7 +32,7 @@ def out_of_reach(tx: Tx, run: Run) -> None:
         runs.move(tx, run, RunState.AWAITING_DISPATCH)
 
 
-def begin(tx: Tx, run: Run, member: Member | None) -> None:
+def begin(tx: Tx, run: Run, member: str | None) -> None:
     """Opens the member's step. With no member left, the closing check is next."""
     if member is None:
         runs.move(tx, run, RunState.VERIFYING, member=None)
@@ -43,24 +43,16 @@ def begin(tx: Tx, run: Run, member: Member | None) -> None:
         return
     run = runs.move(tx, run, RunState.RUNNING, member=member, turns=turns, retries=0)
     step = steps.add(tx, Step(run=run.id, member=member, started_at=now()))
-    evidence.for_run(tx, run.id, account_of(member), "step_opened", {"member": member}, step.id)
+    evidence.for_run(tx, run.id, account_of(run.graph, member), "step_opened", {"member": member}, step.id)
     if not run.facts.get("merged"):
         cards.place(tx, run.card, Lane.IN_REVIEW if member in _REVIEWING else Lane.IN_PROGRESS)
     live_card.refresh(tx, run)
 
 
-def advance(tx: Tx, run: Run, step: Step, done: Done) -> None:
-    facts = Facts.of(run)
-    known: dict[Fact, str] = {
-        "outcome": done.outcome,
-        "kind": cards.get(tx, run.card).kind,
-        "verdict": facts.proof.verdict if facts.proof else "",
-        "difficulty": facts.difficulty,
-    }
-    member = run.graph.after(step.member, known)
-    _close_step(tx, step, done.outcome)
+def advance(tx: Tx, run: Run, step: Step, done: Done, member: str | None) -> None:
+    _close_step(tx, run, step, done.outcome)
     if done.handoff:
-        say(tx, run, account_of(step.member), done.handoff.but(next=member))
+        say(tx, run, account_of(run.graph, step.member), done.handoff.but(next=member))
     begin(tx, run, member)
 
 
@@ -84,7 +76,7 @@ def wake(tx: Tx, waiting: Run) -> None:
 def divert(tx: Tx, run: Run, member: Member) -> None:
     """Breaks off the open step, because something outside has made it pointless."""
     if step := steps.open_in(tx, run.id):
-        _close_step(tx, step, "overtaken")
+        _close_step(tx, run, step, "overtaken")
     begin(tx, run.but(turns={}), member)
 
 
@@ -92,7 +84,7 @@ def block(tx: Tx, run: Run, problem: Problem) -> None:
     stuck = problem if isinstance(problem, Stuck) else Stuck(str(problem))
     reason = str(stuck)
     facts = Facts.of(run).but(merging=False, needs_gate=stuck.needs_gate)
-    account = account_of(run.member)
+    account = account_of(run.graph, run.member)
     ending = {"reason": reason, "output": stuck.output}
     run = _end(tx, runs.annotate(tx, run.id, facts=facts), RunState.FAILED, account, ending)
     card = cards.get(tx, run.card)
@@ -129,7 +121,7 @@ def succeed(tx: Tx, run: Run) -> Run:
 def _end(tx: Tx, run: Run, state: RunState, actor: str, ending: dict[str, str]) -> Run:
     requests.void(tx, run, "the run ended")
     if step := steps.open_in(tx, run.id):
-        _close_step(tx, step, state)
+        _close_step(tx, run, step, state)
     if run.graph.start is not Member.REVIEWER:
         write_runbook(tx, run, ending["reason"])
     evidence.for_run(tx, run.id, actor, "run_ended", {"state": state, "usage": run.usage, **ending})
@@ -138,6 +130,8 @@ def _end(tx: Tx, run: Run, state: RunState, actor: str, ending: dict[str, str]) 
     return run
 
 
-def _close_step(tx: Tx, step: Step, outcome: str) -> None:
+def _close_step(tx: Tx, run: Run, step: Step, outcome: str) -> None:
     steps.close(tx, step, outcome)
-    evidence.for_run(tx, step.run, account_of(step.member), "step_closed", {"outcome": outcome}, step.id)
+    evidence.for_run(
+        tx, step.run, account_of(run.graph, step.member), "step_closed", {"outcome": outcome}, step.id
+    )

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, assert_never
 
 from agents.budget import Meter, shortfall
 from agents.coders.tasks import Request
@@ -17,21 +17,22 @@ from agents.messages.post import Message, say
 from agents.messages.runs import Handoff
 from agents.proof.results import Proof
 from config.accounts import Account
-from config.graph import Member
+from config.graph import Graph, Member, NodeType, Outcome
 from config.problem import Problem
+from config.settings import Settings
 from storage import cards, evidence, runs, steps, teams
 from storage.database import Tx
 from storage.runs import Run, WaitsFor
 
 R = TypeVar("R")
 
-SENT_BACK = "sent_back"
+SENT_BACK = Outcome.SENT_BACK
 
 
 @dataclass(frozen=True)
 class Done:
     handoff: Handoff | None = None
-    outcome: str = "done"
+    outcome: Outcome = Outcome.DONE
 
 
 @dataclass
@@ -63,9 +64,19 @@ class Overtaken(Exception):
     """The run moved on, say by a cancel, while the step was working."""
 
 
-def account_of(member: Member | None) -> Account:
-    """The lead also delivers, asks for approval and merges."""
-    return Account.__members__.get(member.name, Account.LEAD) if member else Account.ARCHIVIST
+def account_of(graph: Graph, member: str | None) -> Account:
+    """The lead also delivers, asks for approval and merges. A custom member borrows the nearest account."""
+    if member is None:
+        return Account.ARCHIVIST
+    match graph.nodes[member].type:
+        case NodeType.STOCK:
+            return Account.__members__.get(Member(member).name, Account.LEAD)
+        case NodeType.READER:
+            return Account.REVIEWER
+        case NodeType.WRITER:
+            return Account.FIXER
+        case unknown:
+            assert_never(unknown)
 
 
 def remarks_in(tx: Tx, run: int) -> tuple[Remark, ...]:
@@ -82,7 +93,8 @@ class Turn:
         self.crew = crew
         self.run = run
         self.step = step
-        self.account = account_of(step.member)
+        self.node = run.graph.nodes[step.member]
+        self.account = account_of(run.graph, step.member)
         self.team = teams.get(tx, run.team)
         self.card = cards.get(tx, run.card)
         self.facts = Facts.of(run)
@@ -90,12 +102,18 @@ class Turn:
         self.effects: list[Effect] = []
 
     @property
+    def settings(self) -> Settings:
+        """With the team's own model and ladder, if it has any."""
+        return self.team.models.over(self.crew.settings)
+
+    @property
     def has_model(self) -> bool:
-        return bool(self.crew.settings.model)
+        return bool(self.settings.model)
 
     @property
     def has_coder(self) -> bool:
-        return bool(self.crew.settings.rungs())
+        fixer = self.run.graph.nodes.get(Member.FIXER)
+        return bool(self.settings.rungs() or (fixer and fixer.outside))
 
     @property
     def base(self) -> Base:

@@ -9,7 +9,7 @@ from agents.proof.results import GateRun, Proof
 from agents.search.hits import Hit
 from agents.workspace.changes import Commit
 from config.coders import Tier
-from config.graph import Member
+from config.graph import Name
 from config.value import Value
 from storage.cards import Kind
 from storage.runs import RunState, WaitsFor
@@ -35,7 +35,7 @@ class Standing(Value):
     card: str
     title: str
     state: RunState
-    member: Member | None
+    member: Name | None
     wait: WaitsFor | None
     doing: str
     merged: bool
@@ -55,7 +55,7 @@ class Handoff(Message):
     kind = "handoff"
     priority = Priority.NEWS
 
-    next: Member | None = None
+    next: Name | None = None
 
 
 class Accepted(Handoff):

@@ -25,7 +25,7 @@ async def work(turn: Turn) -> Done:
         if found := await climb(turn):
             patch = await _take(turn, found.commit, Method.CODER, found.summary)
             note(turn, with_verifier=found.but(commit=patch.commit))
-            tier = turn.facts.climb.tier if len(turn.crew.settings.rungs()) > 1 else None
+            tier = turn.facts.climb.tier if len(turn.settings.rungs()) > 1 else None
             return Done(Patched(patch=patch, candidate=found.but(score=None), tier=tier))
         _first_try(turn, Method.CODER)
         # Whatever brings the coder back, such as a revise of the revert, starts a new search.

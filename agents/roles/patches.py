@@ -7,11 +7,11 @@ from agents.forge.remote import OUR_PREFIX
 from agents.jobs.github import HasPersonsCommits, Restyle
 from agents.jobs.repository import Combine, Contains, FetchBase, KeepPatch
 from agents.messages.runs import Handoff, SentBack
+from config.graph import Outcome
 from storage import evidence
 from storage.cards import Kind
 
-# The outcome of a step which found that the verdict no longer covers what would be merged.
-CHANGED = "changed"
+CHANGED = Outcome.CHANGED
 
 
 async def refresh_base(turn: Turn) -> None:

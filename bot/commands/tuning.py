@@ -19,7 +19,7 @@ from storage.grants import Rank
 from storage.teams import Team
 
 _GROUP = "People and set-up"
-_DURATIONS = ("timeout", "expiry", "card_time", "day_time")
+_DURATIONS = ("timeout", "expiry", "card_time", "day_time", "outside_wait")
 
 
 @command(_GROUP, Rank.MEMBER)

@@ -9,7 +9,7 @@ from functools import partial
 
 from bot.matrix.api import Json, Refused
 from bot.matrix.bots import Bots, open_bots
-from bot.matrix.directory import Directory
+from bot.matrix.directory import Directory, read_state
 from bot.matrix.events import Heard, Upgraded
 from bot.matrix.homeserver import Embedded
 from bot.matrix.listener import Listener, Store, sync, sync_filter
@@ -154,6 +154,20 @@ class Chat:
 
     async def remove(self, room: str, user: str, reason: str) -> None:
         await self._rooms.remove(await self._bots.ready(Account.ADMIN), room, user, reason)
+
+    async def is_private(self, account: Account, room: str, person: str) -> bool:
+        """Whether only that person and the bots can read what is said there now."""
+        device = await self._bots.ready(account)
+        self._directory.forget_room(room)
+        members = await self._directory.members(device, room)
+        readers = {u for u, state in members.items() if state in ("join", "invite") and u not in self._bots}
+        history = await read_state(device.call, room, "m.room.history_visibility") or {}
+        joining = await read_state(device.call, room, "m.room.join_rules") or {}
+        return (
+            history.get("history_visibility") != "world_readable"
+            and joining.get("join_rule", "invite") == "invite"
+            and readers <= {person}
+        )
 
     async def close(self) -> None:
         for chore in self._chores:

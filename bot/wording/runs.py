@@ -41,9 +41,11 @@ WAITS = {
     WaitsFor.MERGE: "waiting to be merged on GitHub",
     WaitsFor.BUDGET: "waiting for budget",
     WaitsFor.RESUME: "paused",
+    WaitsFor.OUTSIDE: "waiting for an outside agent",
+    WaitsFor.CARDS: "waiting for other cards",
     WaitsFor.RETRY: "waiting to try again",
 }
-_AT_WORK = {
+_AT_WORK: dict[str | None, str] = {
     Member.LEAD: "reading the request",
     Member.LOCATOR: "locating",
     Member.FIXER: "fixing",
@@ -52,6 +54,8 @@ _AT_WORK = {
     Member.APPROVAL: "approved",
     Member.MERGE: "merging",
     Member.REVIEWER: "reviewing",
+    Member.ARCHIVIST: "writing the record",
+    None: "writing the record",
 }
 _LEADS_STEPS = (Member.DELIVERY, Member.APPROVAL, Member.MERGE)
 _RUNGS = {
@@ -75,7 +79,7 @@ def _state(run: Standing) -> str:
         case RunState.AWAITING_DISPATCH:
             return "waiting for the homeserver"
         case RunState.RUNNING | RunState.AWAITING_APPROVAL | RunState.VERIFYING:
-            working = _AT_WORK.get(run.member or Member.ARCHIVIST, "writing the record")
+            working = _AT_WORK.get(run.member, f"with {run.member}")
             return WAITS[run.wait] if run.wait else f"{working}: {run.doing}" if run.doing else working
         case RunState.SUCCEEDED:
             return "merged" if run.merged else "finished"

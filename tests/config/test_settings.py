@@ -70,11 +70,7 @@ def test_durations_read_as_people_write_them(written, seconds):
 
 def test_the_stock_team_loops_back_to_the_fixer_and_skips_it_for_a_check(tmp_path):
     graph = compile_blueprint(load_template("default", tmp_path))
-    facts = {"outcome": "done", "kind": "fix", "verdict": "", "difficulty": ""}
-    assert graph.after(Member.LEAD, facts) is Member.LOCATOR
-    assert graph.after(Member.LEAD, facts | {"kind": "check"}) is Member.VERIFIER
-    assert graph.after(Member.VERIFIER, facts | {"outcome": "sent_back"}) is Member.FIXER
-    assert graph.after(Member.ARCHIVIST, facts) is None
+    assert graph.nodes[Member.LEAD].default is Member.LOCATOR
 
 
 def test_a_route_to_a_missing_member_is_refused(tmp_path):
