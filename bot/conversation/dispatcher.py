@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from agents.messages.post import Message, Priority
 from agents.messages.rooms import JoinRoom, RoomAct
-from bot.conversation import membership, receipts
+from bot.conversation import membership, receipts, secrecy
 from bot.conversation.parcels import Parcel, address, deliver
 from bot.matrix.chat import Chat, ShutOut
 from config.problem import Transient, as_problem
@@ -70,6 +70,7 @@ class Dispatcher:
     async def _send(self, parcel: Parcel, prefix: str) -> None:
         letter = parcel.letter
         try:
+            parcel = await secrecy.revealed(self._db, self._chat, parcel)
             room, event = await deliver(
                 self._chat, parcel, prefix + letter.marker, letter.marker in self._doubted
             )
