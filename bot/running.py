@@ -69,7 +69,7 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         pool = Pool(home, settings)
         stack.push_async_callback(pool.close)
 
-        crew = Crew(db, pool, settings, signer)
+        crew = Crew(db, pool, settings, signer, home)
         installation = Installation(home, settings, signer, chat.user_ids)
         await stack.enter_async_context(listening(crew, installation))
 

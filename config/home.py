@@ -42,5 +42,9 @@ class Home:
         """Unmerged commits of teams that were torn down."""
         return self.root / "saved"
 
+    @property
+    def blueprints(self) -> Path:
+        return self.root / "blueprints"
+
     def workspace(self, team: int) -> Path:
         return self.root / "teams" / str(team)

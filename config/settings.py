@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, SecretStr
 
+from config.archetype import Archetype
 from config.build import VariableName
 from config.coders import CoderSettings
 from config.document import read_document
@@ -24,6 +25,7 @@ class Settings(CoderSettings):
     owners: tuple[UserId, ...] = Field((), description="The people with every right.")
     matrix: MatrixSettings = MatrixSettings()
     team_template: str = Field("default", description="The blueprint of a new team: a name or a path.")
+    archetypes: dict[str, Archetype] = Field({}, description="Presets for `!spinup NAME ARCHETYPE`.")
     repos: tuple[str, ...] = Field((), description="Patterns for the repositories that teams may use.")
     sandbox: Literal["bubblewrap", "none"] = Field(
         "bubblewrap", description="`none` runs repositories' code with your own rights."

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from agents.jobs.pool import Pool
 from agents.record.signing import Signer
+from config.home import Home
 from config.problem import Problem, Transient
 from config.settings import Settings
 from storage.database import Database, Tx, now
@@ -22,6 +23,7 @@ class Crew:
     pool: Pool
     settings: Settings
     signer: Signer
+    home: Home
     # A team's merges go one at a time.
     merge_locks: dict[int, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     # Two errands that both find no comment would both write one.

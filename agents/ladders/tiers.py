@@ -14,7 +14,7 @@ from config.coders import Tier
 
 async def climb(turn: Turn) -> Candidate | None:
     """A candidate for the verifier. None when the top tier has failed."""
-    coders = {tier: name for tier, name, _ in turn.crew.settings.rungs()}
+    coders = {tier: name for tier, name, _ in turn.settings.rungs()}
     tier = turn.facts.climb.tier
     tier = tier if tier and tier in coders else entry_tier(turn.facts.difficulty, list(coders))
     note(turn, tier=tier)

@@ -30,7 +30,7 @@ class AskRole(Errand):
     async def run(self, crew: Crew, team: Team) -> Effect:
         run = await crew.db.read(runs.get, self.about) if self.about else None
         account = await crew.db.read(account_of_run, run) if run else ""
-        if not crew.settings.model:
+        if not team.models.over(crew.settings).model:
             if not account:
                 raise Problem("With no model I can only quote a card's record. Ask in its thread.")
             return lambda tx: post(tx, self.reply_to, Answered(text=account, by_model=False), run=run)

@@ -26,7 +26,7 @@ ROUNDS = 60
 
 
 async def measure(github, db, folder):
-    before = Crew(db, None, Settings(github=github.settings()), None)
+    before = Crew(db, None, Settings(github=github.settings()), None, None)
     graph = compile_blueprint(load_template("default", folder))
     for number in range(TEAMS):
         project = github.add(f"acme/api{number}", {"app.py": ""})
@@ -40,7 +40,7 @@ async def measure(github, db, folder):
 
     feed._MS_A_TEAM = 0
     polling = asyncio.create_task(
-        feed.run_feeds(Crew(db, None, Settings(github=github.app_settings().but(poll=1)), None))
+        feed.run_feeds(Crew(db, None, Settings(github=github.app_settings().but(poll=1)), None, None))
     )
     for half in (1, 2):
         while sum(line.endswith("/check-runs") for line, _ in github.requests) < TEAMS * ROUNDS * half // 2:

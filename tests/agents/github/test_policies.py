@@ -27,7 +27,7 @@ class Desk:
 
     def __init__(self, github, db):
         self.db, self.project = db, github.add("acme/api", {"app.py": "old\n"})
-        self.crew = Crew(db, None, Settings(github=github.settings()), None)
+        self.crew = Crew(db, None, Settings(github=github.settings()), None, None)
         self.api = api_for(github.settings(), "acme/api")
 
     async def open(self, **choices):
