@@ -39,6 +39,10 @@ class File(Message):
     mime: str
     text: str
 
+    @property
+    def data(self) -> bytes:
+        return self.text.encode()
+
 
 def preview_of(diff: str) -> str:
     """As much as a phone shows without a long scroll. The rest goes in a `File`."""

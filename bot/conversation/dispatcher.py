@@ -72,7 +72,7 @@ class Dispatcher:
         try:
             parcel = await secrecy.revealed(self._db, self._chat, parcel)
             room, event = await deliver(
-                self._chat, parcel, prefix + letter.marker, letter.marker in self._doubted
+                self._chat, parcel, prefix + letter.stamp, letter.marker in self._doubted
             )
         except Transient as trouble:
             await self._rest(letter, trouble)

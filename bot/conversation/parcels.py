@@ -81,7 +81,7 @@ async def deliver(chat: Chat, parcel: Parcel, marker: str, doubt: bool) -> tuple
                 marker=marker,
                 doubt_since_ms=letter.created_at if doubt else None,
                 event_type="m.reaction" if isinstance(message, Seed) else "m.room.message",
-                file=Attachment(message.name, message.mime, message.text.encode())
+                file=Attachment(message.name, message.mime, message.data)
                 if isinstance(message, File)
                 else None,
             )

@@ -41,7 +41,7 @@ def delivered(tx: Tx, marker: str, room: str, event: str | None) -> None:
 def echoed(tx: Tx, echo: Echo) -> None:
     """An echo comes before any answer to its event, even if a crash lost the homeserver's own reply."""
     prefix = installation(tx)
-    letter = outbox.marked(tx, echo.marker.removeprefix(prefix)) if echo.marker.startswith(prefix) else None
+    letter = outbox.stamped(tx, echo.marker.removeprefix(prefix)) if echo.marker.startswith(prefix) else None
     if letter is None:
         return
     if issubclass(Message.named(letter.type), OpenRoom):
