@@ -16,6 +16,7 @@ from pydantic_ai.tools import ToolDefinition
 from agents.coders import prompts
 from agents.coders.endpoint import Endpoint
 from agents.jobs.channel import Usage
+from agents.traces.models import model_span, note_answer, note_prompt, note_usage
 from config.model import ModelLimits, ModelSettings
 from config.problem import Transient
 from config.units import show_duration
@@ -42,14 +43,18 @@ class Connection:
         self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = (), retries: int = 0
     ) -> ModelResponse:
         """Only a tool loop sends a prompt twice, so only then is it worth the price of caching."""
-        with self.endpoint.explained():
-            return await model_request(
+        with model_span(self.endpoint) as span, self.endpoint.explained():
+            note_prompt(span, messages)
+            response = await model_request(
                 self.model,
                 messages,
                 model_settings={"max_retries": retries, "cache": len(tools) > 1},
                 model_request_parameters=ModelRequestParameters(function_tools=list(tools)),
                 instrument=False,
             )
+            note_answer(span, response)
+            note_usage(span, reported_usage(response))
+            return response
 
     async def ask_once(self, request: ModelRequest, seconds: int) -> ModelResponse:
         try:
@@ -124,6 +129,9 @@ async def embed(settings: ModelSettings, texts: Sequence[str]) -> list[list[floa
         )
         async with provider:
             for start in range(0, len(inputs), _EMBEDDED_AT_ONCE):
-                result = await model.embed(inputs[start : start + _EMBEDDED_AT_ONCE], input_type="document")
+                with model_span(endpoint, "embeddings") as span, endpoint.explained():
+                    batch = inputs[start : start + _EMBEDDED_AT_ONCE]
+                    result = await model.embed(batch, input_type="document")
+                    span.attributes |= result.usage.opentelemetry_attributes()
                 vectors += map(list, result.embeddings)
     return vectors

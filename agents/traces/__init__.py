@@ -1,0 +1,1 @@
+"""OpenTelemetry: a trace for each run, metrics, and a copy of the log."""
