@@ -4,7 +4,7 @@ import asyncio
 from typing import Literal
 
 from agents.jobs.channel import Usage
-from agents.jobs.pool import Line
+from agents.jobs.line import Line, Payer, Receipt
 from config.team import Budget
 from config.value import Value
 from storage import runs, spending, teams
@@ -48,6 +48,7 @@ class Meter(Line):
         self._team = team
         self._card = card
         self._run = run
+        self.payer = Payer(team=team, card=card, run=run)
         self._since: int | None = None
 
     def started(self) -> None:
@@ -57,13 +58,15 @@ class Meter(Line):
         await self.spent(Usage())
         return await self._db.read(shortfall, self._team, self._card) is None
 
-    async def spent(self, usage: Usage) -> None:
+    async def spent(self, usage: Usage, receipt: Receipt | None = None) -> None:
         moment = now()
         spent = Spent(**dict(usage), milliseconds=moment - (self._since or moment))
         self._since = moment
 
         def add(tx: Tx) -> None:
             spending.add(tx, self._team, self._card, spent)
+            if receipt:
+                receipt(tx)
             if self._run and usage.requests:
                 runs.annotate(tx, self._run, usage=Usage(**runs.get(tx, self._run).usage) + usage)
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from pydantic import JsonValue
+
 from config.problem import Problem
 from config.value import Value
 
@@ -49,3 +51,6 @@ class Channel(Protocol):
 
     def remarks(self) -> list[Remark]:
         """What entitled people have said since the last call."""
+
+    async def ask(self, topic: str, question: JsonValue) -> JsonValue:
+        """What the engine's `Line.answer` gives or raises. A broken connection makes it ask again."""

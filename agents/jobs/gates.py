@@ -9,6 +9,7 @@ from config.value import Value
 
 class GateJob(Job):
     heavy = True
+    remote = True
 
     recipe: Recipe
 

@@ -24,9 +24,19 @@ class Site:
 
     home: Home
     settings: Settings
-    workspace: "Workspace"
-    forge: "Forge"
     channel: Channel
+    _workspace: "Workspace | None" = None
+    _forge: "Forge | None" = None
+
+    @property
+    def workspace(self) -> "Workspace":
+        assert self._workspace, "only a team's job has a workspace"
+        return self._workspace
+
+    @property
+    def forge(self) -> "Forge":
+        assert self._forge, "only a team's job on the bots' machine has a forge"
+        return self._forge
 
 
 class Job(Value):
@@ -36,6 +46,8 @@ class Job(Value):
     heavy: ClassVar[bool] = False
     # It calls a model, so it is metered and needs budget.
     spends: ClassVar[bool] = False
+    # It needs only the commits that it names, and no forge, so a Temporal worker can run it for a team.
+    remote: ClassVar[bool] = False
     # The team's other jobs are stopped before this one starts.
     alone: ClassVar[bool] = False
 
@@ -45,6 +57,8 @@ class Giving(Protocol[R_co]):
 
     heavy: ClassVar[bool]
     spends: ClassVar[bool]
+    alone: ClassVar[bool]
+    remote: ClassVar[bool]
 
     async def run(self, site: Site) -> R_co: ...
 

@@ -18,6 +18,8 @@ async def _load(settings: ModelSettings) -> None:
 
 
 class Preload(Job):
+    remote = True
+
     async def run(self, site: Site) -> None:
         await _load(site.settings)
 
@@ -34,6 +36,7 @@ class Embed(Job):
 
 class ModelJob(Job):
     heavy = True
+    remote = True
     spends = True
 
 

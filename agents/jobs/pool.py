@@ -5,47 +5,25 @@ import itertools
 import socket
 import sys
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-from agents.jobs.channel import Remark, Usage
+from agents.jobs.channel import Usage
 from agents.jobs.job import Giving, result_type
+from agents.jobs.line import Attendant, Line
 from agents.jobs.slots import Slots
-from agents.jobs.wire import Wire, packed, unpacked
+from agents.jobs.wire import Send, Wire, order_for, packed, unpacked
 from config.home import Home
 from config.problem import Transient
 from config.settings import Settings
 from storage.teams import Team
 
 R = TypeVar("R")
-_Send = Callable[..., None]
 _Receive = Callable[[], Awaitable[dict[str, Any]]]
 
 _IDLE_SECONDS = 900
 _LIGHT_JOBS_AT_ONCE = 16
-
-
-class Line:
-    """The engine's end of a job's channel. This one ignores what it is told, and allows no spending."""
-
-    def started(self) -> None:
-        """The job has its slot."""
-
-    async def ended(self) -> None:
-        pass
-
-    async def may_spend(self) -> bool:
-        return False
-
-    async def progress(self, doing: str) -> None:
-        pass
-
-    async def spent(self, usage: Usage) -> None:
-        pass
-
-    async def steer(self, tell: Callable[[Remark], None]) -> None:
-        """Runs beside the job, and is cancelled when the job ends."""
 
 
 class Pool:
@@ -56,9 +34,10 @@ class Pool:
         self._worker: _Worker | None = None
         self._starting = asyncio.Lock()
 
-    async def run(self, team: Team, job: Giving[R], line: Line | None = None) -> R:
+    async def run(self, team: Team | None, job: Giving[R], line: Line | None = None) -> R:
+        """A job without a team has no workspace."""
         line = line or Line()
-        async with self._slots[job.heavy].take(team.id):
+        async with self._slots[job.heavy].take(team.id if team else 0):
             worker = await self._running_worker()
             with worker.open(team, job) as (send, receive):
                 line.started()
@@ -71,6 +50,10 @@ class Pool:
                     send(cancel=True)
                     await line.ended()
 
+    def waiting(self) -> int:
+        """How many jobs have no slot yet."""
+        return sum(slots.waiting() for slots in self._slots.values())
+
     async def close(self) -> None:
         if self._worker:
             await self._worker.stop()
@@ -82,19 +65,18 @@ class Pool:
             return self._worker
 
 
-async def _follow(send: _Send, receive: _Receive, line: Line) -> object:
-    while True:
-        match await receive():
-            case {"progress": doing}:
-                await line.progress(doing)
-            case {"spent": usage}:
-                await line.spent(Usage(**usage))
-            case {"may_spend": _}:
-                send(allowed=await line.may_spend())
-            case {"result": result}:
-                return result
-            case {"problem": _} as failure:
-                raise unpacked(failure)
+async def _follow(send: Send, receive: _Receive, line: Line) -> object:
+    with closing(Attendant(line, send)) as attendant:
+        while True:
+            match await receive():
+                case {"spent": usage}:
+                    await line.spent(Usage(**usage))
+                case {"result": result}:
+                    return result
+                case {"problem": _} as failure:
+                    raise unpacked(failure)
+                case message:
+                    await attendant.hear(message)
 
 
 class _Worker:
@@ -121,14 +103,13 @@ class _Worker:
         return cls(process, wire)
 
     @contextmanager
-    def open(self, team: Team, job: Giving[object]) -> Iterator[tuple[_Send, _Receive]]:
+    def open(self, team: Team | None, job: Giving[object]) -> Iterator[tuple[Send, _Receive]]:
         id = next(self._ids)
         replies = self._replies[id] = asyncio.Queue()
         if self._idle:
             self._idle.cancel()
-        source = {"kind": team.source_kind, "location": team.source}
-        name = f"{type(job).__module__}:{type(job).__name__}"
-        self._wire.send(id=id, start=name, job=job, team=team.id, source=source)
+        source = team and {"kind": team.source_kind, "location": team.source}
+        self._wire.send(id=id, **order_for(team, job), alone=job.alone, team=team and team.id, source=source)
         try:
             yield partial(self._wire.send, id=id), replies.get
         finally:

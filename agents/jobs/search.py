@@ -5,6 +5,8 @@ from agents.search.hits import Hit
 
 
 class Index(Job):
+    remote = True
+
     commit: str
 
     async def run(self, site: Site) -> None:
@@ -14,6 +16,8 @@ class Index(Job):
 
 
 class Locate(Job):
+    remote = True
+
     commit: str
     text: str
     earlier_fixes: tuple[str, ...] = ()

@@ -15,6 +15,9 @@ class Slots:
         self._held: Counter[int] = Counter()
         self._waiting: dict[asyncio.Event, int] = {}
 
+    def waiting(self) -> int:
+        return len(self._waiting)
+
     @asynccontextmanager
     async def take(self, team: int) -> AsyncIterator[None]:
         granted = asyncio.Event()

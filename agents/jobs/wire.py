@@ -3,7 +3,7 @@
 import asyncio
 import json
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from pydantic import SecretStr
@@ -11,13 +11,24 @@ from pydantic_core import to_jsonable_python
 
 from agents.forge.refusals import NotYet, Outage, Pending, Refused
 from agents.jobs.channel import OverBudget
+from agents.jobs.job import Giving
+from config.log import subject
 from config.problem import Problem, Transient
+from storage.teams import Team
+
+Send = Callable[..., None]
 
 _LONGEST_LINE = 2**26
 # The kinds of problem that the engine tells apart.
 _KINDS: dict[str, type[Problem]] = {
     kind.__name__: kind for kind in (Problem, Transient, Outage, NotYet, Pending, Refused, OverBudget)
 }
+
+
+def order_for(team: Team | None, job: Giving[object]) -> dict[str, Any]:
+    name = f"{type(job).__module__}:{type(job).__name__}"
+    models = team.models if team and job.spends else None
+    return {"start": name, "job": json.loads(job.model_dump_json()), "models": models, "subject": subject()}
 
 
 def packed(problem: Problem) -> dict[str, object]:

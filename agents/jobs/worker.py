@@ -2,16 +2,17 @@
 
 import asyncio
 import os
-import pkgutil
 import socket
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from agents.forge.forge import Forge, open_forge
 from agents.forge.source import Source
-from agents.jobs.channel import Remark, Usage
+from agents.jobs.channel import Remark
 from agents.jobs.job import Site
+from agents.jobs.performing import WiredChannel, perform
 from agents.jobs.wire import Wire, packed
 from agents.workspace.workspace import Workspace
 from config.home import Home
@@ -21,27 +22,12 @@ from config.redaction import Redactor
 from config.settings import Settings
 
 
-class _Channel:
-    def __init__(self, wire: Wire, id: int, team: int) -> None:
-        self.send = partial(wire.send, id=id)
-        self.team = team
-        self.unread: list[Remark] = []
-        self.permissions: asyncio.Queue[bool] = asyncio.Queue()
-        self.cancelled = False
-
-    def progress(self, doing: str) -> None:
-        self.send(progress=doing)
-
-    async def may_spend(self) -> bool:
-        self.send(may_spend=True)
-        return await self.permissions.get()
-
-    def spent(self, usage: Usage) -> None:
-        self.send(spent=usage)
-
-    def remarks(self) -> list[Remark]:
-        remarks, self.unread = self.unread, []
-        return remarks
+@dataclass
+class _Running:
+    team: int | None
+    channel: WiredChannel
+    task: asyncio.Task[None]
+    cancelled: bool = False
 
 
 class Worker:
@@ -50,20 +36,20 @@ class Worker:
         self._home = home
         self._settings = settings
         self._teams: dict[int, tuple[Workspace, Forge]] = {}
-        self._jobs: dict[int, tuple[_Channel, asyncio.Task[None]]] = {}
+        self._jobs: dict[int, _Running] = {}
 
     def handle(self, line: dict[str, Any]) -> None:
         id = line["id"]
         if "start" in line:
-            channel = _Channel(self._wire, id, line["team"])
+            channel = WiredChannel(partial(self._wire.send, id=id))
             task = asyncio.create_task(self._run(line, channel))
-            self._jobs[id] = channel, task
+            self._jobs[id] = _Running(line["team"], channel, task)
             task.add_done_callback(lambda _: self._jobs.pop(id))
         elif id in self._jobs:
             if "remark" in line:
-                self._jobs[id][0].unread.append(Remark(**line["remark"]))
-            elif "allowed" in line:
-                self._jobs[id][0].permissions.put_nowait(line["allowed"])
+                self._jobs[id].channel.unread.append(Remark(**line["remark"]))
+            elif "number" in line:
+                self._jobs[id].channel.answered(line)
             else:
                 self._cancel(id)
 
@@ -73,20 +59,21 @@ class Worker:
 
     def _cancel(self, id: int) -> asyncio.Task[None]:
         """Only once, because a second cancellation would break off the job's clean-up."""
-        channel, task = self._jobs[id]
-        if not channel.cancelled:
-            channel.cancelled = task.cancel()
-        return task
+        job = self._jobs[id]
+        if not job.cancelled:
+            job.cancelled = job.task.cancel()
+        return job.task
 
-    async def _run(self, line: dict[str, Any], channel: _Channel) -> None:
+    async def _run(self, order: dict[str, Any], channel: WiredChannel) -> None:
         try:
-            job = pkgutil.resolve_name(line["start"]).model_validate(line["job"])
-            workspace, forge = self._open(channel.team, Source(**line["source"]))
-            if job.alone:
-                others = [id for id, (c, _) in self._jobs.items() if c.team == channel.team and c != channel]
-                await self.stop(others)
-                del self._teams[channel.team]
-            channel.send(result=await job.run(Site(self._home, self._settings, workspace, forge, channel)))
+            team = order["team"]
+            opened = self._open(team, Source(**order["source"])) if team else (None, None)
+            if order["alone"]:
+                await self.stop(
+                    [id for id, job in self._jobs.items() if job.team == team and id != order["id"]]
+                )
+                del self._teams[team]
+            channel.send(**await perform(order, Site(self._home, self._settings, channel, *opened)))
         except Exception as error:
             channel.send(**packed(as_problem(error)))
 

@@ -186,6 +186,12 @@ class Repository:
             tree = (await self.run("write-tree", env=env)).text
         return await self.commit_tree(tree, [commit], message)
 
+    async def apply(self, commit: str, diff: str, message: str) -> str:
+        async with self._index(commit) as env:
+            await self.run("apply", "--cached", "--whitespace=nowarn", env=env, stdin=diff)
+            tree = (await self.run("write-tree", env=env)).text
+        return await self.commit_tree(tree, [commit], message)
+
     async def squash(self, base: str, head: str, message: str, author: Identity | None = None) -> str:
         return await self.commit_tree(f"{head}^{{tree}}", [base], message, author)
 

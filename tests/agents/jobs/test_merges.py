@@ -27,7 +27,7 @@ async def test_combining_the_same_commits_again_gives_the_same_commit(tmp_path):
 
 async def test_the_base_before_a_merge_is_found_whatever_the_method(tmp_path):
     repo, base, head = await diverged(tmp_path)
-    site = Site(None, None, Workspace(tmp_path / "team"), None, None)
+    site = Site(None, None, None, Workspace(tmp_path / "team"))
     for steps in (
         [("merge", "-m", "Merge", "work")],
         [("merge", "--squash", "work"), ("commit", "-m", "Add c")],
