@@ -23,6 +23,7 @@ class BundledRun(Value):
     state: str
     started_at: int = Field(description="Milliseconds since 1970, like every time here.")
     ended_at: int | None
+    trace_id: str = Field(pattern="^[0-9a-f]{32}$", description="Of the run's OpenTelemetry trace.")
     graph_revision: str
     policy: Json
     usage: Json

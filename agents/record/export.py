@@ -26,6 +26,7 @@ def export_bundle(tx: Tx, run: Run, signer: Signer) -> Bundle:
         "title": request["title"],
         "team": team.name,
         "repository": request["repository"],
+        "trace_id": run.trace_id,
         "graph_revision": run.graph.revision,
         "policy": request["policy"],
     }

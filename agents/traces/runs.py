@@ -61,7 +61,7 @@ def _span(tx: Tx, ending: Record) -> Span:
             span_id(trace),
             step.started_at * _NANOSECONDS,
             end,
-            names | {"patchroom.step.member": str(step.member), "patchroom.step.outcome": step.outcome},
+            names | {"patchroom.step.member": step.member, "patchroom.step.outcome": step.outcome},
             error="" if step.outcome == RunState.FAILED else None,
         )
     usage = Usage(**run.usage)
