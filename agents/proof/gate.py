@@ -25,7 +25,7 @@ async def run_gate(
     failed = seen.having(Status.FAILED)
     return GateRun(
         commit=commit,
-        state="blocked" if seen.blocked else "green" if seen.green else "red",
+        state=seen.state,
         reason=seen.blocked,
         per_test=bool(seen.tests),
         passed=len(seen.having(Status.PASSED)),

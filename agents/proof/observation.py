@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import StrEnum
+from typing import Literal
 
 from config.value import Value
 
@@ -76,6 +77,10 @@ class Observation(Value):
     @property
     def green(self) -> bool:
         return not (self.blocked or self.red)
+
+    @property
+    def state(self) -> Literal["green", "red", "blocked"]:
+        return "blocked" if self.blocked else "green" if self.green else "red"
 
     def result(self, test: str) -> Result | None:
         """A test that never started, because its file or class failed or was skipped, shares that result."""

@@ -14,6 +14,7 @@ from agents.proof.gate_script import PART_ENDED, gate_script, parts_of
 from agents.proof.observation import Observation, Part, Status, containers, file_of, shorten
 from agents.proof.paths import is_test_path
 from agents.proof.reports import Reports, plain
+from agents.traces.spans import span
 from agents.workspace.outcome import Outcome, SetupFailed
 from agents.workspace.recipe import Recipe
 from agents.workspace.tree import Tree
@@ -80,14 +81,19 @@ async def observe(
 ) -> Observation:
     if not recipe.gate:
         return Observation(blocked=NO_GATE)
-    try:
-        async with workspace.tree(commit, recipe, environment_of=environment_of, progress=progress) as tree:
-            await asyncio.to_thread(_place_probes, tree, skipped)
-            script = gate_script(recipe.gate, f"{tree.scratch_inside}/{_FOLDER}", tree.inside)
-            outcome = await tree.run(script, timeout=timeout, progress=progress)
-            return await asyncio.to_thread(_collect, tree, recipe, outcome, skipped)
-    except SetupFailed as failure:
-        return Observation(blocked=str(failure), output=shorten(plain(failure.outcome.output)))
+    with span("gate", {"vcs.ref.head.revision": commit, "patchroom.gate.whole": skipped == NOTHING}) as gate:
+        try:
+            planted = workspace.tree(commit, recipe, environment_of=environment_of, progress=progress)
+            async with planted as tree:
+                await asyncio.to_thread(_place_probes, tree, skipped)
+                script = gate_script(recipe.gate, f"{tree.scratch_inside}/{_FOLDER}", tree.inside)
+                outcome = await tree.run(script, timeout=timeout, progress=progress)
+                seen = await asyncio.to_thread(_collect, tree, recipe, outcome, skipped)
+        except SetupFailed as failure:
+            seen = Observation(blocked=str(failure), output=shorten(plain(failure.outcome.output)))
+        gate.error = seen.blocked or None
+        gate.attributes |= {"patchroom.gate.state": seen.state, "patchroom.gate.tests": len(seen.tests)}
+        return seen
 
 
 def _place_probes(tree: Tree, skipped: Skipped) -> None:

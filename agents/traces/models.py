@@ -1,5 +1,6 @@
 """The span of a request to a model, in OpenTelemetry's names for generative AI."""
 
+import json
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cache
@@ -37,6 +38,15 @@ def note_answer(call: Span, response: ModelResponse) -> None:
         call.attributes["gen_ai.response.finish_reasons"] = (response.finish_reason,)
     if listeners and wants_prompts():
         call.attributes["gen_ai.output.messages"] = _conventional([response])
+
+
+def note_relayed(call: Span, request: bytes, usage: Usage | None, *, failed: bool) -> None:
+    """An ACP agent's request is in its provider's own form, and the answer streams past unkept."""
+    note_usage(call, usage)
+    if failed:
+        call.error = ""
+    if listeners and wants_prompts():
+        call.attributes["patchroom.request.body"] = json.loads(request)
 
 
 def note_usage(call: Span, usage: Usage | None) -> None:

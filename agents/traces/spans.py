@@ -13,7 +13,7 @@ from config.problem import Problem
 
 @dataclass
 class Span:
-    """Ids are in hex, and times in nanoseconds. An attribute that is a list is exported as JSON."""
+    """Ids are in hex, and times in nanoseconds. A list or dict among attributes is exported as JSON."""
 
     name: str
     trace: str

@@ -77,7 +77,7 @@ class _Redacting(SpanExporter):
     def _redacted(self, span: ReadableSpan) -> ReadableSpan:
         # Before it is JSON or cut short: either could hide a secret from the redactor.
         attributes = {
-            key: json.dumps(value) if isinstance(value, list) else value
+            key: json.dumps(value) if isinstance(value, list | dict) else value
             for key, value in self._redactor.json(dict(span.attributes or {})).items()
             if value is not None
         }
