@@ -46,5 +46,10 @@ class Home:
     def blueprints(self) -> Path:
         return self.root / "blueprints"
 
+    @property
+    def worker_key(self) -> Path:
+        """What the bots and their Temporal workers know each other by."""
+        return self.root / "worker.key"
+
     def workspace(self, team: int) -> Path:
         return self.root / "teams" / str(team)

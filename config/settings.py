@@ -14,6 +14,8 @@ from config.coders import CoderSettings
 from config.document import read_document
 from config.github import GitHubSettings
 from config.home import Home
+from config.jobs import JobSettings
+from config.manager import ManagerSettings
 from config.matrix import MatrixSettings, UserId
 from config.private_file import write_private
 from config.web import WebSettings
@@ -33,7 +35,9 @@ class Settings(CoderSettings):
     registry_credentials: dict[VariableName, SecretStr] = Field(
         {}, description="Variables that a team's `credentials` can pass to its set-up."
     )
-    jobs_at_once: int = Field(8, gt=0, description="How many gates and coders run at the same time.")
+    jobs_at_once: int = Field(8, gt=0, description="How many gates and coders run at once on this machine.")
+    jobs: JobSettings = JobSettings()
+    manager: ManagerSettings = ManagerSettings()
     github: GitHubSettings = GitHubSettings()
     web: WebSettings = WebSettings()
 
