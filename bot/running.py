@@ -13,6 +13,7 @@ from agents.github.feed import run_feeds
 from agents.jobs.pool import Pool
 from agents.record.signing import Signer
 from agents.teams.people import seat_owners
+from agents.traces.exporting import exporting
 from bot.commands.declaration import Installation
 from bot.conversation import ears
 from bot.conversation.dispatcher import Dispatcher
@@ -60,6 +61,7 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         logging.getLogger("nio").setLevel(logging.ERROR)
         signer = Signer(home.signing_key)
         db = stack.enter_context(closing(Database(home.database, redactor)))
+        collector = await stack.enter_async_context(exporting(redactor))
         embedded = (
             await stack.enter_async_context(embedded_homeserver(home, settings.matrix)) if embed else None
         )
@@ -80,6 +82,7 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
             lambda: Dispatcher(db, chat).run(),
             partial(run_engine, crew),
             partial(run_feeds, crew),
+            *(await collector.follow(db, pool.waiting) if collector else ()),
         ]
         tasks = [asyncio.create_task(_kept_going(loop)) for loop in loops]
         try:

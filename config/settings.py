@@ -18,6 +18,7 @@ from config.jobs import JobSettings
 from config.manager import ManagerSettings
 from config.matrix import MatrixSettings, UserId
 from config.private_file import write_private
+from config.telemetry import collector_secrets
 from config.web import WebSettings
 
 _SECRET_VARIABLE = re.compile(r"(API_KEY|TOKEN|SECRET|PASSWORD|ACCESS_KEY)$")
@@ -43,7 +44,8 @@ class Settings(CoderSettings):
 
     def secrets(self) -> list[str]:
         """Every secret that this installation is known to hold."""
-        return [*_secrets_in(self), *(v for k, v in os.environ.items() if _SECRET_VARIABLE.search(k))]
+        variables = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
+        return [*_secrets_in(self), *variables, *collector_secrets()]
 
 
 def _secrets_in(value: object) -> Iterator[str]:

@@ -16,6 +16,8 @@ from agents.forge.refusals import NotYet
 from agents.github import breakage, issues, offers, own_pulls, reviews
 from agents.github.outpost import Outpost
 from agents.github.trouble import tell_unless_brief
+from agents.traces import subjects
+from config.log import about
 from config.problem import Transient, as_problem
 from storage import feeds, inbox, teams
 from storage.database import Database, Tx, now
@@ -46,7 +48,8 @@ async def run_feeds(crew: Crew) -> None:
                 for team in tasks.keys() - wanted:
                     tasks.pop(team).cancel()
                 for team in wanted - tasks.keys():
-                    tasks[team] = group.create_task(_Listener(crew, team).run(tasks.__len__))
+                    with about(**await crew.db.read(subjects.of_team, team)):
+                        tasks[team] = group.create_task(_Listener(crew, team).run(tasks.__len__))
                 await watch.changed()
 
 
