@@ -7,6 +7,7 @@ from agents.forge.refusals import Outage, Refused
 from agents.github.trouble import tell_unless_brief
 from agents.messages.post import Address, post
 from agents.messages.rooms import Notice
+from config.log import about
 from config.problem import Problem, Transient, as_problem
 from config.value import Tagged
 from storage import errands, teams
@@ -51,14 +52,15 @@ async def run_errand(crew: Crew, id: int) -> None:
         if errands.find(tx, id):
             errands.update(tx, id, retries=stored.retries + 1, wake_at=retry_at(trouble, stored.retries))
 
-    try:
-        await crew.db.write(finish, await errand.run(crew, team))
-    except Exception as error:
-        problem = as_problem(error)
-        if errand.patient and isinstance(problem, Outage | Refused):
-            await crew.db.write(tell_unless_brief, team.id, problem, stored.retries)
-            await crew.db.write(retry, problem)
-        elif isinstance(problem, Transient) and stored.retries < errand.retries:
-            await crew.db.write(retry, problem)
-        else:
-            await crew.db.write(finish, lambda tx: errand.fail(tx, team, problem))
+    with about(team=team.name):
+        try:
+            await crew.db.write(finish, await errand.run(crew, team))
+        except Exception as error:
+            problem = as_problem(error)
+            if errand.patient and isinstance(problem, Outage | Refused):
+                await crew.db.write(tell_unless_brief, team.id, problem, stored.retries)
+                await crew.db.write(retry, problem)
+            elif isinstance(problem, Transient) and stored.retries < errand.retries:
+                await crew.db.write(retry, problem)
+            else:
+                await crew.db.write(finish, lambda tx: errand.fail(tx, team, problem))

@@ -10,3 +10,4 @@ class Tool(Value):
     # A JSON schema.
     parameters: Json
     destroys: bool
+    read_only: bool

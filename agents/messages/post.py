@@ -100,7 +100,7 @@ def post(
         follows = bool(to.target and outbox.marked(tx, to.target))
         if listener and not follows:
             calls.add_answer(tx, Answer(call=to.call, type=type(message).__name__, message=fields))
-            if listener.quiet and not approval:
+            if listener.quiet and message.kind != "approval":
                 return
         if person := rooms.person_at(to.place):
             direct(tx, person)

@@ -102,6 +102,11 @@ class Command:
     destroys: bool
 
     @property
+    def read_only(self) -> bool:
+        """What a guest may do changes no team."""
+        return self.rank is Rank.GUEST
+
+    @property
     def usage(self) -> str:
         return " ".join([f"!{self.name}", *(parameter.usage for parameter in self.parameters)])
 

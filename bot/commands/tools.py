@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 import bot.wording  # noqa: F401
+from agents.manager import confirming
 from agents.manager.tool import Tool
 from agents.messages.post import Address, File, Message, post
 from agents.messages.rooms import Notice
@@ -21,6 +22,7 @@ from config.document import explain
 from config.problem import Problem, as_problem, did_you_mean
 from storage import calls, cards, rooms, teams
 from storage.cards import Card
+from storage.confirmations import Confirmation
 from storage.database import Database, Tx, now
 from storage.grants import Rank
 from storage.teams import Team
@@ -28,13 +30,15 @@ from storage.teams import Team
 # Matrix carries no longer message, so no command expects more.
 LONGEST_ARGUMENT = 64_000
 
+# Set-up runs with a network, and a template brings its own rules of approval.
+_RISKY_OPTIONS = {"setup", "template"}
 _TEAMS, _CARDS = (Reads.TEAM, Reads.HERE), (Reads.CARD, Reads.ANY_CARD)
 _DESCRIPTIONS = dict.fromkeys(_TEAMS, "A team's name.") | dict.fromkeys(_CARDS, "A card's id, as in api-12.")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`finished` is false where background work goes on. Its replies then go to the person's DM."""
+    """`finished` is false while background work or a confirmation is awaited. Later replies go to the DM."""
 
     messages: tuple[Message, ...]
     finished: bool = True
@@ -74,18 +78,19 @@ async def perform(
     `by_tool=False` is for the person's own click, and `approval` is the request that the click answers.
     """
 
-    def begin(tx: Tx) -> int:
+    def begin(tx: Tx) -> tuple[int, bool]:
         id = calls.listen(tx, wait + 5, quiet=True)
         reply_to = Address(account=Account.MANAGER, place=rooms.of_person(person), call=id)
         call = Call(
             tx, installation, person, f"call-{id}", now(), False, reply_to, approval=approval, by_tool=by_tool
         )
-        carry_out(call, name, arguments)
-        return id
+        if not (confirmation := put_to_person(call, name, arguments)):
+            run(call, name, checked(call, name, arguments))
+        return id, confirmation is not None
 
     with db.watch("answers", "errands") as watch:
         try:
-            id = await db.write(begin)
+            id, unconfirmed = await db.write(begin)
         except Exception as error:
             raise as_problem(error) from None
         deadline = now() + int(1000 * wait)
@@ -94,14 +99,36 @@ async def perform(
                 await watch.changed(deadline)
         finally:
             outcome = await db.write(collect, id)
-    return outcome
+    return Outcome(outcome.messages, outcome.finished and not unconfirmed)
 
 
-def carry_out(call: Call, name: str, arguments: Mapping[str, object]) -> None:
-    """Runs a command in the call's transaction, and posts its replies to the call's address."""
-    reply = declared(name).run(call, **checked(call, name, arguments)) or ()
+def put_to_person(call: Call, name: str, given: Mapping[str, object]) -> Confirmation | None:
+    """Asks the person in chat, if the command is one that a tool may not run on its own word."""
+    command, arguments = declared(name), checked(call, name, given)
+    destroys = command.destroys and not arguments.get("dry")
+    if not (call.by_tool and (destroys or _RISKY_OPTIONS & {*arguments})):
+        return None
+    confirmation = Confirmation(
+        person=call.person,
+        name=name,
+        arguments=dict(given),
+        command=spelled(name, arguments),
+        teams=teams_in(arguments),
+        reply_to=call.reply_to.model_dump(),
+        expires_at=now() + 1000 * confirming.EXPIRY,
+    )
+    return confirming.ask(call.tx, confirmation, command.summary)
+
+
+def run(call: Call, name: str, arguments: Mapping[str, object]) -> None:
+    """Runs a command on `checked` arguments, and posts its replies to the call's address."""
+    reply = declared(name).run(call, **arguments) or ()
     for message in reply if isinstance(reply, tuple) else (reply,):
         post(call.tx, call.reply_to, message)
+
+
+def teams_in(arguments: Mapping[str, object]) -> tuple[int, ...]:
+    return tuple(value.id for value in arguments.values() if isinstance(value, Team))
 
 
 def collect(tx: Tx, call: int) -> Outcome:
@@ -155,6 +182,7 @@ def _tool(command: Command) -> Tool:
             "additionalProperties": False,
         },
         destroys=command.destroys,
+        read_only=command.read_only,
     )
 
 
@@ -194,24 +222,24 @@ def _read(call: Call, command: Command, given: Mapping[str, object]) -> dict[str
         if not (value or parameter.optional):
             raise Problem(f"{command.name}: {parameter.name} is missing. Add it.")
         if parameter.reads in _TEAMS:
-            arguments[parameter.name] = _team(call, value.lower()) if value else None
+            arguments[parameter.name] = team_named(call.tx, call.person, value) if value else None
         elif parameter.reads in _CARDS:
-            arguments[parameter.name] = _card(call, value.lower()) if value else None
+            arguments[parameter.name] = card_named(call.tx, call.person, value) if value else None
         elif value:
             arguments[parameter.name] = value if value is True else value.replace("\r\n", "\n")
     return arguments
 
 
-def _team(call: Call, name: str) -> Team:
-    team = teams.named(call.tx, name)
-    if team and people.rank_of(call.tx, call.person, team.id) is not Rank.STRANGER:
+def team_named(tx: Tx, person: str, name: str) -> Team:
+    team = teams.named(tx, name.lower())
+    if team and people.rank_of(tx, person, team.id) is not Rank.STRANGER:
         return team
-    hint = did_you_mean(name, people.visible_teams(call.tx, call.person).values()) or " !teams lists them."
+    hint = did_you_mean(name, people.visible_teams(tx, person).values()) or " !teams lists them."
     raise Problem(f"There is no team {name[:60]}.{hint}")
 
 
-def _card(call: Call, id: str) -> Card:
-    card = cards.find(call.tx, id)
-    if card and people.rank_of(call.tx, call.person, card.team) is not Rank.STRANGER:
+def card_named(tx: Tx, person: str, id: str) -> Card:
+    card = cards.find(tx, id.lower())
+    if card and people.rank_of(tx, person, card.team) is not Rank.STRANGER:
         return card
     raise Problem(f"There is no card {id[:60]}. !board lists a team's cards.")

@@ -6,11 +6,13 @@ from collections.abc import Hashable
 
 from agents.messages.post import Message, Priority
 from agents.messages.rooms import JoinRoom, RoomAct
+from agents.traces import subjects
 from bot.conversation import membership, receipts, secrecy
 from bot.conversation.parcels import Parcel, address, deliver
 from bot.matrix.chat import Chat, ShutOut
+from config.log import about
 from config.problem import Transient, as_problem
-from storage import outbox
+from storage import outbox, rooms
 from storage.database import Database, Tx, now
 from storage.outbox import Letter
 
@@ -80,7 +82,7 @@ class Dispatcher:
             if isinstance(error, ShutOut) and await self._db.read(membership.waits_outside, letter):
                 await self._rest(letter, Transient(str(error)))
             else:
-                await self._db.write(receipts.refused, letter, as_problem(error))
+                await self._db.write(_refused, letter, error)
         else:
             await self._db.write(receipts.delivered, letter.marker, room, event)
             self._doubted.discard(letter.marker)
@@ -104,3 +106,9 @@ class Dispatcher:
         elif trouble.retry_after:
             self._resting[sender] = now() + int(trouble.retry_after * 1000)
             self._resting[sender, Priority.PROGRESS] = self._resting[sender] + _PROGRESS_YIELDS
+
+
+def _refused(tx: Tx, letter: Letter, error: Exception) -> None:
+    team = rooms.team_at(letter.place)
+    with about(**subjects.of_run(tx, letter.run) if letter.run else subjects.of_team(tx, team)):
+        receipts.refused(tx, letter, as_problem(error))

@@ -10,6 +10,18 @@ _REACTIONS = {"👍": "approve", "✅": "approve", "👎": "reject", "❌": "rej
 _YES = re.compile(r"(lgtm|yes|approved|👍|✅)[\ufe0f\U0001f3fb-\U0001f3ff]*[\s.!]*", re.IGNORECASE)
 _APPROVE = re.compile(r"approve(\s+anyway)?[\s.!]*", re.IGNORECASE)
 _TURN_DOWN = re.compile(r"(reject|revise)(?:[.!]*$|[\s:,.]\s*)(.*)", re.IGNORECASE | re.DOTALL)
+_CONFIRM = re.compile(r"(y|ok|okay|confirm|approve|do it|go ahead|yes,? please)[\s.!]*", re.IGNORECASE)
+_NO = re.compile(
+    r"(no?|don['’]?t|reject|cancel|stop|👎|❌)[\ufe0f\U0001f3fb-\U0001f3ff]*[\s.!]*", re.IGNORECASE
+)
+
+
+def yes_or_no(text: str) -> bool | None:
+    """Only a whole message is either."""
+    text = text.strip()
+    return (
+        True if _YES.fullmatch(text) or _CONFIRM.fullmatch(text) else False if _NO.fullmatch(text) else None
+    )
 
 
 def of_reaction(key: str) -> str | None:

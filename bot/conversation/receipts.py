@@ -49,7 +49,7 @@ def echoed(tx: Tx, echo: Echo) -> None:
         _room_exists(tx, letter, echo.room)
         return
     delivered(tx, letter.marker, echo.room, echo.event_id)
-    if letter.approval:
+    if Message.named(letter.type).kind == "approval":
         outbox.mark_heard(tx, letter, echo.at_ms)
 
 

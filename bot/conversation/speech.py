@@ -9,6 +9,7 @@ from agents import board
 from agents.approval import requests
 from agents.github import offers
 from agents.jobs.channel import Remark
+from agents.manager.messages import Confirm
 from agents.messages.post import Address, Message, post
 from agents.messages.rooms import Notice
 from agents.teams import people
@@ -18,10 +19,11 @@ from bot.commands.declaration import DECLARED, Call, Installation
 from bot.commands.invoke import invoke
 from bot.commands.replies import PendingList
 from bot.commands.words import Words, split_command
-from bot.conversation import intent
+from bot.conversation import confirmations, intent, talk
 from bot.matrix.events import Event, Reacted, Said, Unreadable
+from config import log
 from config.accounts import Account
-from config.problem import as_problem
+from config.problem import Problem, as_problem
 from storage import approvals, cards, outbox, rooms, runs, teams
 from storage.approvals import Approval, ApprovalState
 from storage.database import Tx
@@ -65,7 +67,10 @@ def said(tx: Tx, installation: Installation, event: Said) -> None:
         else:
             _run(replace(call, bare=not split_command(event.text)), *meant)
     elif not (event.edit or event.in_clear):
-        _chatted(call, event, direct=bool(place and rooms.person_at(place)))
+        if place and rooms.person_at(place):
+            _attempt(call, partial(_told_manager, call, event, replied or root))
+        else:
+            _chatted(call, event)
 
 
 def reacted(tx: Tx, installation: Installation, event: Reacted) -> None:
@@ -77,7 +82,9 @@ def reacted(tx: Tx, installation: Installation, event: Reacted) -> None:
         return
     thread = letter.thread or (letter.marker if letter.type == "LiveCard" else None)
     call = _call(tx, installation, event, _answering(tx, event, thread), letter, encrypted=False)
-    if call.approval:
+    if letter.type == Confirm.__name__:
+        _attempt(call, partial(confirmations.answer, call, letter.marker, name == "approve"), named=True)
+    elif call.approval:
         # A second emoji from someone who has approved is no news.
         if name == "reject" or event.sender not in requests.approvers(tx, approvals.get(tx, call.approval)):
             _run(call, name, "", named=True)
@@ -106,8 +113,9 @@ def _run(call: Call, name: str, typed: str, named: bool = False) -> None:
 
 def _attempt(call: Call, act: Callable[[], None], named: bool = False) -> None:
     """A refusal undoes whatever the act had begun. After a reaction, it has to say whom it answers."""
-    if failure := call.tx.attempt(act):
-        _answer(call, Notice(text=f"{call.person}: " * named + str(as_problem(failure))))
+    with log.about(team=call.team.name if call.team else "", card=call.card.id if call.card else ""):
+        if failure := call.tx.attempt(act):
+            _answer(call, Notice(text=f"{call.person}: " * named + str(as_problem(failure))))
 
 
 def _ask(call: Call, team: Team, role: Account, text: str) -> None:
@@ -120,7 +128,7 @@ def _ask(call: Call, team: Team, role: Account, text: str) -> None:
     AskRole(reply_to=call.reply_to.but(account=role), question=question, about=about).send(call.tx, team)
 
 
-def _chatted(call: Call, event: Said, direct: bool) -> None:
+def _chatted(call: Call, event: Said) -> None:
     tx = call.tx
     if call.team and (role := intent.role_asked(event.text, call.installation.bots)):
         _attempt(call, partial(_ask, call, call.team, role, event.text))
@@ -131,10 +139,22 @@ def _chatted(call: Call, event: Said, direct: bool) -> None:
                 call,
                 Notice(text="That decides nothing. Reply approve, reject, or revise and what to change."),
             )
-    elif direct and people.rank_of(tx, call.person, None) > Rank.STRANGER:
-        word = Words(event.text).peek()
-        hint = f"Did you mean !{word}?" if word in DECLARED else "!help lists them."
-        _answer(call, Notice(text=f"I only read commands, which start with ! or /. {hint}"))
+
+
+def _told_manager(call: Call, event: Said, answers: Letter | None) -> None:
+    tx, text = call.tx, event.text
+    if people.rank_of(tx, call.person, None) is Rank.STRANGER or not text.strip():
+        return
+    if answers:
+        question = answers.marker if answers.type == Confirm.__name__ else None
+    else:
+        question = confirmations.last_asked(tx, call.person, event.room, event.at_ms)
+    if question and (yes := intent.yes_or_no(text)) is not None:
+        confirmations.answer(call, question, yes)
+    elif not call.installation.settings.model and (word := Words(text).peek()) in DECLARED:
+        raise Problem(f"With no model I only read commands, which start with ! or /. Did you mean !{word}?")
+    else:
+        talk.hear(call, event.room, text)
 
 
 def _answer(call: Call, message: Message) -> None:

@@ -93,6 +93,7 @@ DEFAULTS = {
     "verifier": acceptance_tests({}),
     "reviewer": "The change does what it says.",
     "answer": "The record doesn't say.",
+    "manager": "That is all.",
     "agent": "Subject: Fix the fault\n\nThe fault is fixed.",
     "": "ok",
 }

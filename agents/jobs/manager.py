@@ -1,0 +1,25 @@
+"""The manager's requests to its model. They belong to no team."""
+
+import asyncio
+import importlib
+
+from agents.jobs.job import Job, Site
+from agents.manager.situation import Situation
+from agents.manager.tool import Tool
+from storage.talks import Turn
+
+
+class Think(Job):
+    # Not heavy: a person is waiting, and must not wait behind gates and coders.
+    spends = True
+
+    situation: Situation
+    text: str
+    turns: tuple[Turn, ...]
+    tools: tuple[Tool, ...]
+
+    async def run(self, site: Site) -> Turn:
+        await asyncio.to_thread(importlib.import_module, "agents.manager.thinking")
+        from agents.manager.thinking import think
+
+        return await think(site.settings, site.channel, **dict(self))
