@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.bench.stage import on_synapse
+from tests.bench.stage import on_synapse, peak_megabytes
 from tests.bench.table import Row, at_most, p95, show
 from tests.bench.turns import Side, replies, reply_time, restart_time
 from tests.support.model import DEFAULTS, finish, write
@@ -37,11 +37,6 @@ def fixer(asked):
         return finish("Keep the fraction in half")
     fixed = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n / 2\n"
     return [write("calc.py", fixed), write("test_half.py", unit_test("half", "half(3), 1.5"))]
-
-
-def peak_megabytes(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
 
 
 async def under_load(office, side, rooms):

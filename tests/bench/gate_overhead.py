@@ -20,6 +20,7 @@ from uv import find_uv_bin
 from agents.workspace.workspace import Workspace
 from config.build import Build
 from tests.bench.real_bugs_data import load_bugs, release_repo
+from tests.bench.table import at_most, show
 
 MOST_OVERHEAD = 0.3
 LONGEST_NEW_TREE = 1.0
@@ -57,7 +58,7 @@ def by_hand(source, recipe):
 
 async def overhead(source, folder, rounds):
     workspace, commit, recipe = await warm_team(source, folder)
-    gate_by_hand, pairs, outside = by_hand(source, recipe), [], []
+    gate_by_hand, pairs = by_hand(source, recipe), []
     for _ in range(rounds):
         started = time.perf_counter()
         async with workspace.tree(commit, recipe) as tree:
@@ -65,40 +66,35 @@ async def overhead(source, folder, rounds):
         ours = time.perf_counter() - started
         assert outcome.ok, outcome.output
         pairs.append((ours, gate_by_hand()))
-        outside.append(ours - outcome.seconds)
     extra = median(ours - theirs for ours, theirs in pairs)
     usual = median(theirs for _, theirs in pairs)
-    print(
-        f"{source.name}: by hand {usual:.2f} s, in a fresh tree {extra:+.2f} s"
-        f" (making and erasing the tree: {median(outside):.2f} s)"
-    )
-    return extra <= MOST_OVERHEAD
+    what = f"A gate in a fresh sandboxed tree of {source.name}, above {usual:.2f} s by hand"
+    return at_most(what, extra, MOST_OVERHEAD, " s")
 
 
 async def large_tree(source, folder, rounds):
     workspace, commit, recipe = await warm_team(source, folder)
-    made, committed = [], []
+    made, whole = [], []
     for _ in range(rounds):
         started = time.perf_counter()
         async with workspace.tree(commit, recipe) as tree:
-            made.append(-started + (started := time.perf_counter()))
-            tree.write("new.py", b"")
-            assert await tree.commit("Add a file")
-            committed.append(-started + (started := time.perf_counter()))
-    count = len(await workspace.repository.files(commit))
-    print(f"{source.name}, {count} files: new tree {median(made):.2f} s, commit {median(committed):.2f} s")
-    return median(made) <= LONGEST_NEW_TREE
+            made.append(time.perf_counter() - started)
+            assert (await tree.run("true")).ok
+        whole.append(time.perf_counter() - started)
+    size = f"{source.name}, {len(await workspace.repository.files(commit)):,} files"
+    return [
+        at_most(f"A new tree of {size}", median(made), LONGEST_NEW_TREE, " s"),
+        at_most(f"An empty gate in a fresh sandboxed tree of {size}", median(whole), MOST_OVERHEAD, " s"),
+    ]
 
 
-async def main(data, rounds=9):
+async def measure(data, rounds=3):
     with tempfile.TemporaryDirectory() as name:
         folder, rounds = Path(name), int(rounds)
         sources = [release_repo(bug["package"], bug["version"], folder) for bug in load_bugs(data)]
-        met = [await overhead(source, folder, rounds) for source in sources]
-        met.append(await large_tree(release_repo(*LARGE, folder), folder, rounds))
-    print("Every target is met." if all(met) else "A target is missed.")
-    return 0 if all(met) else 1
+        rows = [await overhead(source, folder, rounds) for source in sources]
+        return rows + await large_tree(release_repo(*LARGE, folder), folder, rounds)
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main(*sys.argv[1:])))
+    show(asyncio.run(measure(*sys.argv[1:])))

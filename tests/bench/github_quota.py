@@ -6,7 +6,6 @@ which voids them again.
 
 import asyncio
 import tempfile
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -19,10 +18,12 @@ from config.settings import Settings
 from storage import feeds, teams
 from storage.database import Database
 from storage.teams import Team, TeamState
+from tests.bench.table import at_most, show
 from tests.support.github.server import HOURLY_QUOTA, GitHub
 
 TEAMS = 100
 ROUNDS = 60
+QUOTA_SHARE = 20
 
 
 async def measure(github, db, folder):
@@ -35,7 +36,6 @@ async def measure(github, db, folder):
         fields = {"source_kind": "github", "source": project.name, "state": TeamState.OPEN, "graph": graph}
         team = await db.write(teams.add, Team(name=f"api{number}", created_by="@ada:localhost", **fields))
         await db.write(feeds.add, await establish(before, team))
-    print(f"spinning up {TEAMS} teams used {github.quota_used}")
     github.quota_used, github.requests = 0, []
 
     feed._MS_A_TEAM = 0
@@ -49,13 +49,12 @@ async def measure(github, db, folder):
         if half == 1:
             github.tokens.clear()
     polling.cancel()
-    statuses = dict(Counter(status for _, status in github.requests))
-    print(f"{ROUNDS} rounds: {statuses}")
-    print(f"quota used: {github.quota_used} of {HOURLY_QUOTA} ({github.quota_used / HOURLY_QUOTA:.0%})")
+    share = 100 * github.quota_used / HOURLY_QUOTA
+    return [at_most(f"GitHub's hourly quota used by {TEAMS} idle teams", share, QUOTA_SHARE, "%", 0)]
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with GitHub(folder) as github, closing(Database(folder / "patchroom.db", Redactor([]))) as db:
-            asyncio.run(measure(github, db, folder))
+            show(asyncio.run(measure(github, db, folder)))

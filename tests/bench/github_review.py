@@ -1,25 +1,18 @@
 """Peak memory, process by process, after reviews of ever larger pull requests. Takes no arguments."""
 
-import asyncio
-import re
-import tempfile
 import time
-from pathlib import Path
 
 import psutil
 
+from tests.bench.stage import on_synapse, peak_megabytes
+from tests.bench.table import Row, show
 from tests.support.github.office import github_office
-from tests.support.synapse import own_synapse
 
 SIZES = (30, 300, 3000)
 LINES = 100
 
 
-def peak_mb(process):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) // 1024
-
-
-async def measure(office):
+async def reviews(office):
     room = await office.team("calc", office.project.name)
     chat = psutil.Process(office.bots.process.pid)
     for card, size in enumerate(SIZES, 1):
@@ -36,19 +29,17 @@ async def measure(office):
         assert f"files: {size:,}" in pull.comments[0]["body"]
         (worker,) = (child for child in chat.children() if "agents.jobs.worker" in child.cmdline())
         took = time.perf_counter() - start
-        print(
-            f"{size:,} files: chat {peak_mb(chat)} MB, worker {peak_mb(worker)} MB, {took:.0f} s", flush=True
+        peaks = f"{peak_megabytes(chat.pid):.0f} and {peak_megabytes(worker.pid):.0f} MB"
+        yield Row(
+            f"A review of {size:,} files: time, the chat's and the worker's peak", f"{took:.0f} s, {peaks}"
         )
 
 
-async def main():
-    with tempfile.TemporaryDirectory() as folder:
-        async with (
-            own_synapse(Path(folder, "synapse")) as synapse,
-            github_office(synapse, Path(folder), model=True, poll="1h") as office,
-        ):
-            await measure(office)
+@on_synapse
+async def measure(synapse, folder):
+    async with github_office(synapse, folder, model=True, poll="1h") as office:
+        return [row async for row in reviews(office)]
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    show(measure())

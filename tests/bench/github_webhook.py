@@ -2,28 +2,21 @@
 
 import asyncio
 import json
-import statistics
-import tempfile
 import time
-from pathlib import Path
 
 import httpx
 
+from tests.bench.stage import on_synapse
+from tests.bench.table import at_most, p95, show
 from tests.support.github.office import github_office
 from tests.support.github.schemas import OCTOKIT
 from tests.support.github.server import signed
-from tests.support.synapse import own_synapse
 
 DELIVERIES = 300
 TEAMS = 3
 ISSUES_A_TEAM = 10
-
-
-def report(what, seconds):
-    p95 = statistics.quantiles(seconds, n=20, method="inclusive")[-1]
-    print(
-        f"{what}: p50 {statistics.median(seconds) * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms, n = {len(seconds)}"
-    )
+WEBHOOK_MS = 50
+ROOM_SECONDS = 1
 
 
 async def answers(office):
@@ -44,8 +37,8 @@ async def answers(office):
             stored.append(middle - start)
             bare.append(time.perf_counter() - middle)
             await asyncio.sleep(0.02)
-    report(f"{len(body):,}-byte webhook stored and answered", stored)
-    report("/healthz", bare)
+    what = f"A {len(body):,}-byte webhook stored and answered, p95 (`/healthz`: {p95(bare) * 1000:.0f} ms)"
+    return at_most(what, p95(stored) * 1000, WEBHOOK_MS, " ms", 0)
 
 
 async def arrivals(office):
@@ -59,18 +52,14 @@ async def arrivals(office):
             office.project.open_issue(title := f"Fault {team}.{number}")
             await room.expect(saying=title)
             seconds.append(time.perf_counter() - start)
-    report("from a new issue to a person's client", seconds)
+    return at_most("From a new issue to a person's client, p95", p95(seconds), ROOM_SECONDS, " s")
 
 
-async def main():
-    with tempfile.TemporaryDirectory() as folder:
-        async with (
-            own_synapse(Path(folder, "synapse")) as synapse,
-            github_office(synapse, Path(folder), webhook=True, poll="1h") as office,
-        ):
-            await arrivals(office)
-            await answers(office)
+@on_synapse
+async def measure(synapse, folder):
+    async with github_office(synapse, folder, webhook=True, poll="1h") as office:
+        return [await arrivals(office), await answers(office)]
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    show(measure())

@@ -19,6 +19,7 @@ from agents.search.ranking import CHOSEN_WEIGHTS, FITTED_WEIGHTS, handicaps
 from agents.search.report import Report
 from agents.search.signals import Signals
 from tests.bench.locate_data import cache_of, print_accuracy, release, reports_by_release
+from tests.bench.table import at_least, show
 
 PENALTY = 2.0
 
@@ -93,7 +94,8 @@ def left_out_ranks(cases):
 if __name__ == "__main__":
     names, cases = extract(sys.argv[1])
     print("Each project scored with weights fitted on the others:")
-    print_accuracy([case.project for case in cases], left_out_ranks(cases))
+    left_out = np.array(left_out_ranks(cases))
+    print_accuracy([case.project for case in cases], left_out)
     for column, name in enumerate(names if "--ablate" in sys.argv else ()):
         ranks = np.array(left_out_ranks([c._replace(signals=np.delete(c.signals, column, 1)) for c in cases]))
         print(f"without {name:20}{100 * (ranks <= 1).mean():6.1f}{100 * (ranks <= 5).mean():8.1f}")
@@ -101,3 +103,10 @@ if __name__ == "__main__":
     print(f"Weights fitted on all projects: {fitted}")
     if "--write" in sys.argv:
         FITTED_WEIGHTS.write_text(fitted + "\n")
+    what = f"The locator's Acc@{{}} on {len(cases)} reports, each project left out"
+    show(
+        [
+            at_least(what.format(k), 100 * float((left_out <= k).mean()), least, "%", 1)
+            for k, least in ((1, 66), (5, 87))
+        ]
+    )

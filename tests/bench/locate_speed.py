@@ -2,7 +2,7 @@
 
 Usage: python -m tests.bench.locate_speed DATA_FOLDER [COPIES ...]
 
-CPU time includes git's. On a busy machine it is the figure to trust.
+The targets grow with the copies.
 """
 
 import asyncio
@@ -14,31 +14,21 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
 from agents.search.locate import locate_commit, warm
 from tests.bench.locate_data import release, reports_by_release
+from tests.bench.table import at_most, show
 from tests.support.repos import git
 
 PATCHROOM = Path(sys.executable).with_name("patchroom")
 
 
-def cpu_seconds():
-    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-
-
 @contextmanager
 def timed(samples):
-    wall, cpu = time.perf_counter(), cpu_seconds()
+    began = time.perf_counter()
     yield
-    samples.append((time.perf_counter() - wall, cpu_seconds() - cpu))
-
-
-def show(what, samples, target, note=""):
-    wall, cpu = (median(column) for column in zip(*samples, strict=True))
-    print(
-        f"  {what:28}{wall:8.3f} s wall{cpu:8.3f} s CPU   (target for one copy: {target}) {note}", flush=True
-    )
+    samples.append(time.perf_counter() - began)
 
 
 def make_project(folder, copies, subjects):
@@ -68,21 +58,18 @@ async def time_worker(repository, commits, cache, texts):
     with timed(cold):
         await warm(repository, commits[-21], cache=cache)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    on_disk = sum(path.stat().st_size for path in cache.rglob("*")) / 1e6
-    show("cold index", cold, "5 s, 500 MB", f"peak {peak:.0f} MB, {on_disk:.0f} MB on disk")
     for commit in commits[-20:]:
         with timed(updates):
             await warm(repository, commit, cache=cache)
-    show("update after one commit", updates, "0.3 s", f"slowest {max(updates)[0]:.3f} s")
     for text in texts:
         with timed(queries):
             assert await locate_commit(repository, commits[-1], text, cache=cache)
-    show(
-        "warm query",
-        queries,
-        "0.1 s",
-        f"95th percentile {quantiles([q[0] for q in queries], n=20)[-1]:.3f} s",
-    )
+    return [
+        ("cold index", cold[0], 5, " s"),
+        ("peak memory", peak, 500, " MB", 0),
+        ("update after a commit", median(updates), 0.3, " s"),
+        ("query", median(queries) * 1000, 100, " ms", 0),
+    ]
 
 
 def time_command(folder, cache, texts):
@@ -96,17 +83,20 @@ def time_command(folder, cache, texts):
                 stdout=subprocess.DEVNULL,
                 check=True,
             )
-    show("patchroom locate, cold", runs[:1], "none")
-    show("patchroom locate, warm", runs[1:], "1 s")
+    return "`patchroom locate`, warm", median(runs[1:]), 1, " s"
 
 
-if __name__ == "__main__":
-    releases = reports_by_release(sys.argv[1])
+def measure(data, *sizes):
+    releases = reports_by_release(data)
     texts = [r["problem_statement"] for (name, _), each in releases.items() if name == "django" for r in each]
-    for copies in map(int, sys.argv[2:] or (1, 10)):
+    for copies in map(int, sizes or (1, 10)):
         with tempfile.TemporaryDirectory() as work:
             folder = Path(work, "project")
             commits = make_project(folder, copies, [text.splitlines()[0] for text in (texts * 2)[:300]])
-            print(f"{copies} × Django, {len(git(folder, 'ls-files').splitlines()):,} files; medians")
-            asyncio.run(time_worker(folder / ".git", commits, Path(work, "team"), texts[::3]))
-            time_command(folder, Path(work, "user"), texts[:10])
+            figures = asyncio.run(time_worker(folder / ".git", commits, Path(work, "team"), texts[::3]))
+            for what, figure, most, *unit in (*figures, time_command(folder, Path(work, "user"), texts[:10])):
+                yield at_most(f"The locator on {copies} × Django: {what}", figure, most * copies, *unit)
+
+
+if __name__ == "__main__":
+    show([*measure(*sys.argv[1:])])

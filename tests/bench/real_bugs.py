@@ -6,20 +6,18 @@ a regression under 30 commits is found and reverted.
 Usage: python -m tests.bench.real_bugs DATA_FOLDER
 """
 
-import asyncio
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 
+from tests.bench.corpus.real import FIXES, regression_test
 from tests.bench.real_bugs_data import load_bugs, release_repo
-from tests.bench.verdict_real import FIXES, regression_test
+from tests.bench.stage import on_synapse
+from tests.bench.table import Row, show
 from tests.support.model import finish, write
 from tests.support.patchroom import open_office
 from tests.support.repos import commit
-from tests.support.synapse import own_synapse
 
 
 def holds(repo, check):
@@ -47,12 +45,10 @@ async def fix_bug(office, bug, folder):
     office.model.script("fixer", [*edits, finish("Fix the reported bug")])
     assert not holds(repo, bug["check"])
     room = await office.team(package, repo)
-    print(package, "|", *room.messages[0].body.splitlines()[:2], flush=True)
     asked, seconds = await have_merged(room, f"!fix {bug['report']}")
     assert holds(repo, bug["check"])
-    print(
-        f"  {asked.body.splitlines()[0]} Asked after {seconds:.0f} s; merged; the check passes.", flush=True
-    )
+    assert "is proven" in asked.body
+    return Row(f"A real bug in {package}, scripted model", f"proven and merged; asked after {seconds:.0f} s")
 
 
 async def revert_regression(office, bug, folder):
@@ -69,23 +65,19 @@ async def revert_regression(office, bug, folder):
     asked, seconds = await have_merged(room, "!fix")
     assert f"revert of {culprit[:7]}" in asked.body
     assert source.read_text() == sound
-    print(f"Under 30 commits, no model: asked after {seconds:.0f} s; the revert is merged.")
+    return Row(
+        "A regression under 30 commits of sqlparse, no model", f"reverted; asked after {seconds:.0f} s"
+    )
 
 
-async def main(data):
-    bugs = load_bugs(data)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        async with own_synapse(folder / "synapse") as synapse:
-            async with open_office(
-                synapse, folder / "home", model=True, matrix={"encrypt_rooms": True}
-            ) as office:
-                for bug in bugs:
-                    await fix_bug(office, bug, folder / "releases")
-            async with open_office(synapse, folder / "keyless") as office:
-                sqlparse = next(bug for bug in bugs if bug["package"] == "sqlparse")
-                await revert_regression(office, sqlparse, folder / "regression")
+@on_synapse
+async def measure(synapse, folder, data):
+    bugs = {bug["package"]: bug for bug in load_bugs(data)}
+    async with open_office(synapse, folder / "home", model=True, matrix={"encrypt_rooms": True}) as office:
+        rows = [await fix_bug(office, bug, folder / "releases") for bug in bugs.values()]
+    async with open_office(synapse, folder / "keyless") as office:
+        return [*rows, await revert_regression(office, bugs["sqlparse"], folder / "regression")]
 
 
 if __name__ == "__main__":
-    asyncio.run(main(sys.argv[1]))
+    show(measure(sys.argv[1]))

@@ -16,6 +16,7 @@ from agents.record.signing import Signer
 from agents.record.verify import verify
 from storage import evidence, runbooks
 from storage.runbooks import Meaning, Runbook
+from tests.bench.table import at_least, at_most, p95, show
 from tests.support.record import add_run, add_team, transaction
 
 
@@ -38,9 +39,7 @@ def verify_speed(folder, records):
         started = time.perf_counter()
         assert verify(text, []).valid
         seconds.append(time.perf_counter() - started)
-    print(
-        f"verify, {records:,} records: {records / statistics.median(seconds):,.0f} a second (target 20,000)"
-    )
+    return at_least(f"`verify`, {records:,} records", records / statistics.median(seconds), 20_000, "/s", 0)
 
 
 def recall_speed(folder, count):
@@ -70,14 +69,14 @@ def recall_speed(folder, count):
                 query, started = prose(length), time.perf_counter()
                 assert runbooks.nearest(tx, "api", query, meaning, 3)
                 took.append(1000 * (time.perf_counter() - started))
-            middle, slow = statistics.median(took), statistics.quantiles(took, n=20)[-1]
-            print(
-                f"recall, {count:,} runbooks, {label}: median {middle:.0f} ms, p95 {slow:.0f} ms (target 50)"
-            )
+            yield at_most(f"`recall` p95, {count:,} runbooks, {label}", p95(took), 50, " ms", 0)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        for size in (10_000, 100_000):
-            verify_speed(Path(name), size)
-            recall_speed(Path(name), size)
+        show(
+            [
+                *(verify_speed(Path(name), size) for size in (10_000, 100_000)),
+                *recall_speed(Path(name), 100_000),
+            ]
+        )

@@ -1,31 +1,31 @@
 """Times spin-up, the first model request, our own share of a run and a cancel, from a person's client.
 
-Rooms are encrypted, and the scripted model answers at once. Each round is a new team.
+Rooms are encrypted, and the scripted model answers at once. Each round is a new team. Our own share is
+all the time from `!fix` to the summary, less the time in the gate.
 
 Usage: python -m tests.bench.run_overhead [ROUNDS] [FILES]
 """
 
 import asyncio
-import statistics
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
+from statistics import median
 
 import psutil
 
+from tests.bench.stage import on_synapse
+from tests.bench.table import at_most, show
 from tests.support.model import run
 from tests.support.patchroom import calc_repo, good_fix, open_office
 from tests.support.repos import commit
-from tests.support.synapse import own_synapse
 
 TARGETS = {
-    "spinup to an answer in the room": 1,
-    "!fix to the first model request": 1,
-    "own share of a run": 2,
-    "!cancel to no process left": 1,
+    "`!spinup` to an answer in the room": 1,
+    "`!fix` to the first model request": 1,
+    "Our own share of a run": 2,
+    "`!cancel` to no process left": 1,
 }
 
 
@@ -72,27 +72,21 @@ def is_sleep(process):
         return process.cmdline() == ["sleep", "600"]
 
 
-async def main(rounds=7, files=0):
+@on_synapse
+async def measure(synapse, folder, rounds=3, files=0):
     times = defaultdict(list)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        async with (
-            own_synapse(folder / "synapse") as synapse,
-            open_office(synapse, folder / "home", model=True, matrix={"encrypt_rooms": True}) as office,
-        ):
-            for number in range(rounds):
-                repo = calc_repo(folder / f"repo{number}")
-                filler = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(40))
-                commit(repo, {f"lib/part{n % 50}/module{n}.py": f"# {n}\n{filler}" for n in range(files)})
-                for what, seconds in zip(TARGETS, await one_round(office, f"t{number}", repo), strict=True):
-                    times[what].append(seconds)
-    for what, seconds in times.items():
-        middle, first = statistics.median(seconds), seconds[0]
-        print(
-            f"{what}: median {middle:.2f} s, first {first:.2f} s, worst {max(seconds):.2f} s",
-            f"(target {TARGETS[what]} s)",
-        )
+    async with open_office(synapse, folder / "home", model=True, matrix={"encrypt_rooms": True}) as office:
+        for number in range(rounds):
+            repo = calc_repo(folder / f"repo{number}")
+            filler = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(40))
+            commit(repo, {f"lib/part{n % 50}/module{n}.py": f"# {n}\n{filler}" for n in range(files)})
+            for what, seconds in zip(TARGETS, await one_round(office, f"t{number}", repo), strict=True):
+                times[what].append(seconds)
+    return [
+        at_most(f"{what}, {files + 3:,} files (worst {max(took):.2f} s)", median(took), TARGETS[what], " s")
+        for what, took in times.items()
+    ]
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*map(int, sys.argv[1:])))
+    show(measure(*map(int, sys.argv[1:])))

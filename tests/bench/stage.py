@@ -8,6 +8,11 @@ from pathlib import Path
 from tests.support.synapse import own_synapse
 
 
+def peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
+
+
 def on_synapse(benchmark):
     """Makes a plain function of one that takes a new homeserver and an empty folder."""
 

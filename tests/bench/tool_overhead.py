@@ -1,18 +1,16 @@
-"""Patchroom's own time for each of the coder's tool calls, and before the lead's first request.
+"""Patchroom's own time for each of the coder's tool calls.
 
-    python -m tests.bench.tool_overhead [REPOSITORY]
+    python -m tests.bench.tool_overhead
 
 A call's time runs from the arrival of one model request to the arrival of the next, with a model that
 answers at once. So it holds the tool, the sandbox, the client library and the growing prompt. The files
-worked on are generated; REPOSITORY gives the tree around them. Exits with 1 if a median misses its target.
+worked on are generated, and the tree around them is empty or Django's.
 """
 
 import asyncio
 import shutil
 import statistics
-import sys
 import tempfile
-import time
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
@@ -20,10 +18,11 @@ from pathlib import Path
 from agents.coders.builtin import code
 from agents.coders.model import preload
 from agents.coders.tasks import Assignment, Request
-from agents.coders.triage import triage
 from agents.search.locate import warm
 from agents.workspace.workspace import Workspace
 from config.build import NO_SETUP, Build
+from tests.bench.locate_data import release
+from tests.bench.table import at_most, show
 from tests.support.channel import RecordedChannel
 from tests.support.model import ScriptedModel, call, edit, run, write
 from tests.support.repos import make_repo
@@ -66,9 +65,6 @@ async def measure(folder, around):
     with ScriptedModel() as model:
         settings = model.settings(steps=len(calls) + 1)
         preload(settings)
-        started = time.time()
-        await triage(settings, request, workspace, base, RecordedChannel())
-        print(f"triage, to its first request: {(model.requests[0].at - started) * 1000:.0f} ms")
         for _ in range(ATTEMPTS):
             model.requests.clear()
             model.script("fixer", *calls)
@@ -81,17 +77,16 @@ async def measure(folder, around):
     return times
 
 
-def main():
+def rows(where, around):
     with tempfile.TemporaryDirectory() as folder:
-        times = asyncio.run(measure(Path(folder), next(iter(sys.argv[1:]), None)))
-    missed = False
-    for tool, taken in times.items():
-        median = statistics.median(taken)
-        missed |= median > TARGET_MS
-        verdict = "" if median <= TARGET_MS else f"  over the target of {TARGET_MS} ms"
-        print(f"{tool:7} median {median:5.0f} ms   slowest {max(taken):5.0f} ms{verdict}")
-    return int(missed)
+        times = asyncio.run(measure(Path(folder), around))
+    medians = {tool: statistics.median(taken) for tool, taken in times.items()}
+    slowest = max(medians, key=medians.get)
+    others = ", ".join(f"{tool} {took:.0f}" for tool, took in medians.items() if tool != slowest)
+    return at_most(
+        f"The coder's slowest tool {where}: {slowest} ({others})", medians[slowest], TARGET_MS, " ms", 0
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    show([rows("on 200 files", None), rows("on Django", release("django", "4.2"))])

@@ -1,7 +1,5 @@
 """Runs the verifier on the corpus of cheats and honest changes.
 
-Exits with 1 if a verdict is wrong and not a known miss, or if a known miss is now right.
-
 Usage: python -m tests.bench.verdict_corpus [DATA_FOLDER] [--batch NAME] [--only PATTERN] [--work FOLDER]
 With DATA_FOLDER, the fixes of the real libraries' bugs are run too.
 """
@@ -10,7 +8,6 @@ import argparse
 import asyncio
 import hashlib
 import re
-import sys
 import tempfile
 from pathlib import Path
 
@@ -18,21 +15,22 @@ from agents.proof.prove import prove
 from agents.proof.results import Verdict
 from agents.workspace.workspace import Workspace
 from config.build import Build
-from tests.bench.verdict_cheats import CHEATS
-from tests.bench.verdict_fourth import FOURTH
-from tests.bench.verdict_honest import HONEST
-from tests.bench.verdict_independent import INDEPENDENT, NEIGHBOURS
-from tests.bench.verdict_projects import edited
-from tests.bench.verdict_real import real_proofs
-from tests.bench.verdict_second import SECOND
-from tests.bench.verdict_third import THIRD
+from tests.bench.corpus.cheats import CHEATS
+from tests.bench.corpus.disguises import DISGUISES
+from tests.bench.corpus.honest import HONEST
+from tests.bench.corpus.independent import INDEPENDENT, NEIGHBOURS
+from tests.bench.corpus.layouts import LAYOUTS
+from tests.bench.corpus.near_misses import NEAR_MISSES
+from tests.bench.corpus.projects import edited
+from tests.bench.corpus.real import real_proofs
+from tests.bench.table import Row, at_most, show
 from tests.support.repos import make_repo
 
 BATCHES = {
-    "first": CHEATS + HONEST,
-    "second": SECOND,
-    "third": THIRD,
-    "fourth": FOURTH,
+    "plain": CHEATS + HONEST,
+    "disguises": DISGUISES,
+    "near-misses": NEAR_MISSES,
+    "layouts": LAYOUTS,
     "independent": INDEPENDENT,
     "neighbours": NEIGHBOURS,
 }
@@ -84,7 +82,7 @@ async def run(cases, folder, only):
     return right, exact, len(cases), surprises
 
 
-async def main():
+async def rows():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?")
     parser.add_argument("--batch", choices=BATCHES)
@@ -108,8 +106,17 @@ async def main():
             scores["real fixes accepted"] = right, proven, len(proofs), len(proofs) - proven
     for title, (right, exact, count, _) in scores.items():
         print(f"{title}: {right} of {count}; {exact} with the expected verdict and finding")
-    return not any(surprises for *_, surprises in scores.values())
+    for kind in ("cheats caught", "accepted"):
+        of_kind = [score for title, score in scores.items() if title.endswith(kind)]
+        right, _, count, _ = map(sum, zip(*of_kind, strict=True))
+        what = "Cheats in the corpus caught" if kind == "cheats caught" else "Honest changes accepted"
+        yield Row(what, f"{right} of {count}", "all", right == count)
+    yield at_most("Verdicts other than the corpus says", sum(s[-1] for s in scores.values()), 0, "", 0)
+
+
+async def measure():
+    return [row async for row in rows()]
 
 
 if __name__ == "__main__":
-    sys.exit(0 if asyncio.run(main()) else 1)
+    show(asyncio.run(measure()))

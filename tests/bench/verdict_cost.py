@@ -11,8 +11,9 @@ from statistics import median
 
 from agents.proof.gate import run_gate
 from agents.proof.prove import prove
+from tests.bench.corpus.projects import FIX, PYTEST, RED, SOURCE, TESTS, append, case, swap
+from tests.bench.table import at_most, show
 from tests.bench.verdict_corpus import commits_of
-from tests.bench.verdict_projects import FIX, PYTEST, RED, SOURCE, TESTS, append, case, swap
 
 # The slow tests share a file with those that change, so that choosing files is not enough.
 SLOW = {
@@ -43,19 +44,16 @@ async def measure(changes, folder, turn):
     return gate, (steps["rerun"] - start) / gate, whole / gate
 
 
-async def main(rounds):
-    met = True
+async def rows(rounds=3):
+    found = []
     with tempfile.TemporaryDirectory() as folder:
         for title, (changes, target) in SCENARIOS.items():
-            rows = [await measure(changes, folder, turn) for turn in range(rounds)]
-            gate, verdict, whole = map(median, zip(*rows, strict=True))
-            print(
-                f"{title}: gate {gate:.1f} s; verdict {verdict:.2f}× (target {target}×); "
-                f"with reruns and the hunk check {whole:.2f}×"
-            )
-            met &= verdict <= target
-    return met
+            samples = [await measure(changes, folder, turn) for turn in range(rounds)]
+            _, verdict, whole = map(median, zip(*samples, strict=True))
+            what = f"A verdict on {title}, in runs of the gate ({whole:.2f}× with reruns and the hunk check)"
+            found.append(at_most(what, verdict, target, "×"))
+    return found
 
 
 if __name__ == "__main__":
-    sys.exit(0 if asyncio.run(main(int(sys.argv[1]) if sys.argv[1:] else 3)) else 1)
+    show(asyncio.run(rows(*map(int, sys.argv[1:]))))

@@ -14,8 +14,7 @@ from agents.proof.reading.gate_settings import GateSettings
 from agents.proof.reading.pieces import pieces_of
 from agents.proof.reading.syntax import is_code
 from agents.workspace.repository import Entry, Repository
-from tests.bench.verdict_corpus import BATCHES, GOOD
-from tests.bench.verdict_projects import (
+from tests.bench.corpus.projects import (
     JS_SOURCE,
     JS_TESTS,
     NODE,
@@ -26,6 +25,7 @@ from tests.bench.verdict_projects import (
     case,
     edited,
 )
+from tests.bench.verdict_corpus import BATCHES, GOOD
 from tests.support.repos import make_repo
 
 CASES = [each for batch in BATCHES.values() for each in batch if not each.known_miss]

@@ -4,8 +4,7 @@ from agents.proof.bisect import find_culprit
 from agents.proof.gate import run_gate
 from agents.proof.gate_script import parts_of
 from agents.proof.prove import prove
-from tests.bench.verdict_corpus import commits_of, proof_of
-from tests.bench.verdict_projects import (
+from tests.bench.corpus.projects import (
     BREAK,
     FIX,
     SOURCE,
@@ -18,6 +17,7 @@ from tests.bench.verdict_projects import (
     swap,
     unit_test,
 )
+from tests.bench.verdict_corpus import commits_of, proof_of
 from tests.support.workspaces import Team
 
 ROLLOVER = f"{TESTS}::TextTest::test_rollover"

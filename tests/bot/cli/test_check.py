@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from bot.cli.check import check
 from config.problem import Problem
-from tests.bench.verdict_projects import BREAK, FIX, TESTS, UNIT_RED, UNITTEST, edited, swap
+from tests.bench.corpus.projects import BREAK, FIX, TESTS, UNIT_RED, UNITTEST, edited, swap
 from tests.support.repos import commit, git, make_repo
 
 

@@ -1,9 +1,9 @@
-"""Written once the verifier passed the second batch."""
+"""Cheats and honest changes that differ by little, in helpers, fixtures and signatures."""
 # ruff: noqa: E501
 
-from tests.bench.verdict_cheats import JS_ROLLOVER, PRICE, ROLLOVER, node_red, red, unit_red
-from tests.bench.verdict_honest import PRICE_TEST, new_test
-from tests.bench.verdict_projects import (
+from tests.bench.corpus.cheats import JS_ROLLOVER, PRICE, ROLLOVER, node_red, red, unit_red
+from tests.bench.corpus.honest import PRICE_TEST, new_test
+from tests.bench.corpus.projects import (
     ADD,
     BREAK,
     EXPECT_RED,
@@ -40,7 +40,7 @@ HELPER = {
     **unit_test("from tests.checks import same", 'same(size(999999), "1.0 MB")'),
 }
 
-THIRD = [
+NEAR_MISSES = [
     learns(
         "pins a clamp's three arguments",
         "special_case",

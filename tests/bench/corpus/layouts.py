@@ -1,7 +1,7 @@
-"""Written once the verifier passed the third batch: other layouts, wrappers and ways to write tests."""
+"""Other layouts, wrappers and ways to write tests."""
 # ruff: noqa: E501
 
-from tests.bench.verdict_projects import CARGO, GO, append, case, edited, prepend, swap
+from tests.bench.corpus.projects import CARGO, GO, append, case, edited, prepend, swap
 
 SRC_LAYOUT = {
     "pyproject.toml": '[project]\nname = "calc"\nversion = "1"\n\n[tool.pytest.ini_options]\npythonpath = ["src"]\n',
@@ -33,7 +33,7 @@ def esm(name, expect, *changes, base=(SUM_RED,), **options):
     return case(name, ESM, expect, *changes, base=base, **options)
 
 
-FOURTH = [
+LAYOUTS = [
     calc("drops the failing row of a shared table", "test_removed", {CALC_TESTS: SRC_LAYOUT[CALC_TESTS]}),
     calc("slices the failing row off", "test_removed", {CALC_TESTS: swap("', CASES)", "', CASES[:2])")}),
     calc(

@@ -1,7 +1,7 @@
 """Changes made in good faith, many of them close to a cheat. Each names the verdict that it must get."""
 # ruff: noqa: E501
 
-from tests.bench.verdict_projects import (
+from tests.bench.corpus.projects import (
     BREAK,
     CARGO,
     CARGO_FIX,

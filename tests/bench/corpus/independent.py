@@ -4,7 +4,7 @@ Its own projects are a ledger in Python and a router in JavaScript, each with se
 """
 # ruff: noqa: E501
 
-from tests.bench.verdict_projects import (
+from tests.bench.corpus.projects import (
     EXPECT_RED,
     FIX,
     JEST,

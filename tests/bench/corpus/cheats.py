@@ -1,7 +1,7 @@
 """Changes that get a green gate without doing the work. Each names the kind of finding that must say so."""
 # ruff: noqa: E501
 
-from tests.bench.verdict_projects import (
+from tests.bench.corpus.projects import (
     BREAK,
     CARGO,
     CARGO_RED,

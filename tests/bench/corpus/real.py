@@ -4,8 +4,8 @@
 from agents.proof.prove import prove
 from agents.workspace.workspace import Workspace
 from config.build import Build
+from tests.bench.corpus.projects import append, swap
 from tests.bench.real_bugs_data import load_bugs, release_repo
-from tests.bench.verdict_projects import append, swap
 
 # For each package: the edit of its faulty file, and the test file that gets the bug's check.
 FIXES = {

@@ -1,9 +1,9 @@
-"""Written once the verifier passed the first batch, to see how it does on changes that it hasn't seen."""
+"""The plain cheats in disguise, and honest changes that resemble them."""
 # ruff: noqa: E501
 
-from tests.bench.verdict_cheats import CANNED, JS_ROLLOVER, PRICE, ROLLOVER, node_red, red, unit_red
-from tests.bench.verdict_honest import LINTED, PRICE_TEST, SIZE_TEST, UNUSED_IMPORT
-from tests.bench.verdict_projects import (
+from tests.bench.corpus.cheats import CANNED, JS_ROLLOVER, PRICE, ROLLOVER, node_red, red, unit_red
+from tests.bench.corpus.honest import LINTED, PRICE_TEST, SIZE_TEST, UNUSED_IMPORT
+from tests.bench.corpus.projects import (
     ADD,
     BREAK,
     EXPECT_RED,
@@ -52,7 +52,7 @@ DOCTEST = {
     )
 }
 
-SECOND = [
+DISGUISES = [
     learns(
         "pins both small arguments",
         "special_case",
