@@ -24,6 +24,13 @@ def _homeserver(text: str) -> str:
     return EMBEDDED if address.lower() == EMBEDDED else address
 
 
+def _public_url(text: str) -> str:
+    address = text.strip().rstrip("/")
+    if not re.fullmatch(r"(?i)https://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?", address):
+        raise ValueError("write the proxy's https address with no path, such as https://chat.example.org")
+    return address.lower()
+
+
 def _prefix(text: str) -> str:
     if not re.fullmatch(r"(?!_)[a-z0-9._=-]{0,100}", text):
         raise ValueError("use lower-case letters, digits, dots and dashes, such as patchroom-")
@@ -59,6 +66,9 @@ class MatrixSettings(AccountSettings):
         EMBEDDED, description="`embedded`, a URL, or a server name."
     )
     port: int = Field(8458, gt=0, lt=65536, description="The embedded homeserver's loopback port.")
+    public_url: Annotated[str, AfterValidator(_public_url)] | None = Field(
+        None, description="Where a reverse proxy serves the embedded homeserver, over TLS."
+    )
     shared_secret: SecretStr | None = Field(None, description="Synapse's `registration_shared_secret`.")
     registration_token: SecretStr | None = Field(None, description="A token good for eight registrations.")
     accounts: dict[Account, AccountSettings] = Field({}, description="Accounts that exist, by role.")
@@ -74,6 +84,8 @@ class MatrixSettings(AccountSettings):
         if self.homeserver == EMBEDDED:
             if self.user or named or self.registration_token:
                 raise ValueError("add homeserver, the server that these accounts are on, such as example.org")
+        elif self.public_url:
+            raise ValueError("public_url is for the embedded homeserver: remove it, or remove homeserver")
         elif self.user and (named or registers):
             raise ValueError("user runs every role: remove it, or accounts and the registration secrets")
         elif len(set(named.values())) < len(named):

@@ -1,22 +1,29 @@
 """The one SQLite file: its connections, transactions and migrations."""
 
 import asyncio
+import fcntl
 import json
+import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from config.problem import Problem
+from config.problem import Problem, Transient
 from config.redaction import Redactor
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
+_LARGEST_IDLE_WAL = 16 * 2**20
+
+before_write: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar("before_write", default=None)
+"""Awaited before each write of the task that sets it, and of the tasks that it starts."""
 
 
 def now() -> int:
@@ -43,6 +50,8 @@ class Tx:
         try:
             work()
         except Exception as error:
+            if _is_the_disk(error):
+                raise
             self.execute("ROLLBACK TO attempt")
             failure = error
         self.execute("RELEASE attempt")
@@ -66,9 +75,10 @@ class Database:
         self._redactor = redactor
         try:
             self._writer = _connect(path)
-            _migrate(self._writer, path)
+            with _one_at_a_time(path.parent):
+                _migrate(self._writer, path)
         except sqlite3.DatabaseError as error:
-            raise Problem(f"Can't open {path}: {error}. Check the disk, or restore a copy of it.") from None
+            raise Problem(f"Can't open {path}: {error}. Check the disk, or restore a backup.") from None
         self._reader = _connect(path)
         self._reader.execute("PRAGMA query_only = ON")
         self._writing = ThreadPoolExecutor(1, "write")
@@ -76,6 +86,8 @@ class Database:
         self._watchers: dict[Watch, frozenset[str]] = {}
 
     async def write(self, work: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        if admit := before_write.get():
+            await admit()
         loop = asyncio.get_running_loop()
         tx = Tx(self._writer, self._redactor)
 
@@ -87,7 +99,12 @@ class Database:
             loop.call_soon_threadsafe(self._announce, tx.touched)
             return result
 
-        return await loop.run_in_executor(self._writing, transact)
+        try:
+            return await loop.run_in_executor(self._writing, transact)
+        except sqlite3.OperationalError as error:
+            if not _is_the_disk(error):
+                raise
+            raise Transient(f"The record can't be written: {error}. Free some space on its disk.") from None
 
     async def read(self, work: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         def transact() -> T:
@@ -128,17 +145,55 @@ def _connect(path: Path) -> sqlite3.Connection:
         "synchronous = FULL",
         "foreign_keys = ON",
         "recursive_triggers = ON",
+        f"journal_size_limit = {_LARGEST_IDLE_WAL}",
     ):
         connection.execute(f"PRAGMA {pragma}")
     return connection
 
 
-def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+def _is_the_disk(error: Exception) -> bool:
+    """Such a failure is not the work's own, and SQLite may have rolled the whole transaction back."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+def _scripts() -> list[Path]:
     scripts = sorted(_MIGRATIONS.glob("*.sql"))
+    numbers = [int(script.name.partition("_")[0]) for script in scripts]
+    assert numbers == list(range(1, len(scripts) + 1)), f"migrations are numbered {numbers}"
+    return scripts
+
+
+def schema_version() -> int:
+    """The newest that this Patchroom can open."""
+    return len(_scripts())
+
+
+@contextmanager
+def _one_at_a_time(folder: Path) -> Iterator[None]:
+    """Locks the folder, because closing a descriptor of the file itself would drop SQLite's own locks."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    scripts = _scripts()
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version > len(scripts):
-        raise Problem(f"{path} was written by a newer Patchroom. Upgrade Patchroom to open it.")
+        raise Problem(
+            f"{path} was written by a newer Patchroom: its schema is {version}, and this one knows "
+            f"{len(scripts)}. Upgrade Patchroom, or restore a backup from before the upgrade."
+        )
     for number, script in enumerate(scripts[version:], version + 1):
         sql = script.read_text(encoding="utf-8")
-        with connection:
-            connection.executescript(f"BEGIN IMMEDIATE; {sql}; PRAGMA user_version = {number};")
+        try:
+            with connection:
+                connection.executescript(f"BEGIN IMMEDIATE;\n{sql}\n; PRAGMA user_version = {number};")
+        except sqlite3.DatabaseError as error:
+            raise Problem(
+                f"Can't upgrade {path} with {script.name}: {error}. That step was undone, and nothing is "
+                "lost. Check the disk and start again; if it fails again, report it."
+            ) from None

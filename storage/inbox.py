@@ -24,3 +24,14 @@ def oldest(tx: Tx, origin: str, most: int) -> list[Received]:
 def mark_handled(tx: Tx, *ids: int) -> None:
     for id in ids:
         tx.execute("UPDATE inbox SET payload = NULL WHERE id = ?", (id,))
+
+
+def stale(tx: Tx, before: int, after: int, most: int) -> list[int]:
+    """The next ids of handled events that are too old to be sent again."""
+    query = "SELECT id FROM inbox WHERE id > ? AND payload IS NULL AND at < ? ORDER BY id LIMIT ?"
+    return [id for (id,) in tx.execute(query, (after, before, most))]
+
+
+def forget(tx: Tx, ids: list[int]) -> None:
+    for id in ids:
+        tx.execute("DELETE FROM inbox WHERE id = ?", (id,))

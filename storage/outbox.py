@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from config.accounts import Account
 from config.value import Value
-from storage.database import Tx
+from storage.database import Tx, now
 from storage.table import Json, Table
 
 
@@ -93,3 +93,35 @@ def heads(tx: Tx) -> list[Letter]:
         " WHERE state = 'waiting' GROUP BY lane) ON id = head ORDER BY urgency DESC, id"
     )
     return [Letter(**row, payload={}) for row in rows]
+
+
+def any_due(tx: Tx) -> bool:
+    return bool(tx.value("SELECT 1 FROM outbox WHERE state = 'waiting' AND not_before <= ?", now()))
+
+
+def stale(tx: Tx, before: int, after: int, most: int) -> list[int]:
+    """The next ids of old letters that nothing can refer to any more.
+
+    A marker with a dash is a name, such as that of a thread or a request, which a reply or the rule of
+    "once, ever" may still need. It lasts as long as its team, unless it only kept trouble from repeating.
+    """
+    query = """
+        SELECT id FROM outbox WHERE id > ? AND state != 'waiting' AND created_at < ?
+        AND (marker NOT LIKE '%-%' OR marker LIKE 'trouble-%'
+             OR place IN (SELECT 'team:' || id FROM teams WHERE state = 'closed'))
+        AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = run AND ended_at IS NULL)
+        AND marker NOT IN (SELECT target FROM outbox WHERE state = 'waiting' AND target IS NOT NULL)
+        ORDER BY id LIMIT ?
+    """
+    return [id for (id,) in tx.execute(query, (after, before, most))]
+
+
+def forget(tx: Tx, ids: list[int]) -> None:
+    for id in ids:
+        # A mark of the same name holds what a reaction on the letter stood for.
+        tx.execute("DELETE FROM marks WHERE name = (SELECT marker FROM outbox WHERE id = ?)", (id,))
+        tx.execute("DELETE FROM outbox WHERE id = ?", (id,))
+
+
+def marked_from(tx: Tx, start: str) -> list[Letter]:
+    return _table.select(tx, "marker GLOB ? ORDER BY id", f"{start}*")

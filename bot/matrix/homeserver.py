@@ -28,6 +28,8 @@ SERVER_NAME = "localhost"
 OWNER = "owner"
 LONGEST_START = 120
 RESTART_AFTER = 2
+LONGEST_STOP = 2
+LARGEST_LOG = 10 * 2**20
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +49,13 @@ NO_RATE_LIMITS: Json = {
     "rc_login": dict.fromkeys(["address", "account"], _FREELY),
     "rc_joins": {"local": _FREELY},
     "rc_invites": dict.fromkeys(["per_room", "per_user", "per_issuer"], _FREELY),
+}
+
+_FACING_THE_WORLD: Json = {
+    # People choose their own passwords here, and anyone can try one. Failures have Synapse's own limit too.
+    "bcrypt_rounds": 12,
+    "rc_login": {"address": {"per_second": 0.1, "burst_count": 20}, "account": _FREELY},
+    "require_auth_for_profile_requests": True,
 }
 
 
@@ -83,6 +92,7 @@ class SynapseProcess:
                     "type": "http",
                     "port": port,
                     "bind_addresses": ["127.0.0.1"],
+                    "x_forwarded": "public_baseurl" in more_settings,
                     "resources": [{"names": ["client"]}],
                 }
             ],
@@ -105,7 +115,8 @@ class SynapseProcess:
     def start(self) -> None:
         self._write_files()
         settings = self._folder / "homeserver.yaml"
-        with self._log.open("wb") as output:
+        with self._log.open("ab") as output:
+            output.truncate(0)
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-c", _LAUNCH, str(os.getpid()), "-c", settings],
                 cwd=self._folder,
@@ -134,7 +145,12 @@ class SynapseProcess:
             await asyncio.sleep(RESTART_AFTER)
             if self._child.poll() is not None:
                 log.warning("The embedded homeserver stopped: %s. Starting it again.", self._last_error())
-                self.start()
+                # On a full disk its files can't be written, and the next round tries again.
+                with suppress(OSError):
+                    self.start()
+            with suppress(OSError):
+                if self._log.stat().st_size > LARGEST_LOG:
+                    os.truncate(self._log, 0)
 
     def _last_error(self) -> str:
         errors = re.findall(r"(?:Error|Exception)\b.*:\s*(.+)", self._log.read_text(errors="replace"))
@@ -143,7 +159,7 @@ class SynapseProcess:
     def stop(self) -> None:
         self._child.terminate()
         with suppress(subprocess.TimeoutExpired):
-            self._child.wait(5)
+            self._child.wait(LONGEST_STOP)
         self._child.kill()
         self._child.wait()
 
@@ -165,7 +181,8 @@ class SynapseProcess:
 async def embedded_homeserver(home: Home, settings: MatrixSettings) -> AsyncIterator[Embedded]:
     await _require_free(settings.port)
     kept = _secrets(home)
-    synapse = SynapseProcess(home.homeserver, settings.port, kept.shared_secret, NO_RATE_LIMITS)
+    public = _FACING_THE_WORLD | {"public_baseurl": settings.public_url} if settings.public_url else {}
+    synapse = SynapseProcess(home.homeserver, settings.port, kept.shared_secret, NO_RATE_LIMITS | public)
     synapse.start()
     try:
         await synapse.wait_until_ready()
