@@ -11,6 +11,7 @@ from acp import RequestError
 
 from agents.coders.acp.presets import Route, arguments_of, check_pairing, preset_of, variables_of
 from agents.coders.acp.relay import ModelRelay
+from agents.coders.acp.run_tools import RunTools
 from agents.coders.acp.session import Session
 from agents.coders.acp.upstream import Upstream
 from agents.coders.assignment import Claim, carry_out
@@ -73,6 +74,8 @@ async def _work(
             route = Route(upstream, ports.open(relay.serve), relay.key, limits.context)
         if coder.network:
             variables = web.open(ports) | dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost")
+        tools = RunTools(channel, session.close_step)
+        server = tools.entry(ports.open(tools.serve))
         ours, theirs = map(stack.enter_context, socket.socketpair())
         running = asyncio.create_task(
             bench.tree.run(
@@ -82,11 +85,13 @@ async def _work(
                 guest=Guest(theirs, installed.visible, ports),
             )
         )
-        talking = asyncio.create_task(session.converse(ours, f"{render('agent')}\n\n{task}"))
+        talking = asyncio.create_task(session.converse(ours, f"{render('agent')}\n\n{task}", server))
         ending = await _watch(session, running, talking, limits.time)
     # The agent has read its variables, and one that signs in by itself has its secret among them.
     hide = Redactor(coder.env.values() if coder.network else ()).text
-    return _claim(session, hide(session.activity.said), hide(_trouble(coder, bench, ending, web)))
+    return _claim(
+        session, hide(session.summary or session.activity.said), hide(_trouble(coder, bench, ending, web))
+    )
 
 
 async def _watch(

@@ -13,6 +13,8 @@ from agents.coders.acp.meter import Meter
 from agents.coders.acp.requests import Outbound, outbound
 from agents.coders.acp.upstream import Upstream
 from agents.jobs.channel import Usage
+from agents.traces.models import model_span, note_relayed
+from agents.traces.spans import Span
 from config.problem import Problem, as_problem
 
 LARGEST_REQUEST = 32 * 2**20
@@ -88,13 +90,14 @@ class ModelRelay:
             except ConnectionError:
                 return _refuse(400, "The request was cut short.")
             try:
-                return await self._exchange(client, request, sent)
+                with model_span(self._upstream.endpoint) as span:
+                    return await self._exchange(client, request, sent, span)
             except Exception as error:
                 self._overseer.failed(as_problem(error), final=True)
                 return _refuse(400, "The relay failed.")
 
     async def _exchange(
-        self, client: httpx.AsyncClient, request: web.BaseRequest, sent: Outbound
+        self, client: httpx.AsyncClient, request: web.BaseRequest, sent: Outbound, span: Span
     ) -> web.StreamResponse:
         upstream, overseer = self._upstream, self._overseer
         headers = {name: request.headers[name] for name in _SENT_ON if name in request.headers}
@@ -115,6 +118,9 @@ class ModelRelay:
             if request.transport:
                 request.transport.abort()  # A clean end would pass for a whole answer.
         finally:
+            note_relayed(
+                span, sent.body, meter.usage() if charged else None, failed=bool(meter.error) or not charged
+            )
             if charged:
                 overseer.spent(meter.usage())
             if meter.error:

@@ -15,6 +15,7 @@ from agents.coders.tasks import Stop
 from agents.jobs.channel import Channel, Usage
 from config.model import ModelLimits
 from config.problem import Problem
+from storage.table import Json
 
 MOST_FAILURES_IN_A_ROW = 12
 START_PATIENCE = 120
@@ -49,6 +50,8 @@ class Session:
         self.failure: Problem | None = None
         """Why the latest request failed, if it did."""
         self.steps = 0
+        self.summary = ""
+        """Set once the agent has closed its step with the run's tools."""
         self._root = root
         self._limits = limits
         self._channel = channel
@@ -66,7 +69,7 @@ class Session:
         self._id = ""
         self._connection: Connection
 
-    async def converse(self, link: socket.socket, prompt: str) -> None:
+    async def converse(self, link: socket.socket, prompt: str, tools: Json) -> None:
         """Raises RequestError if the agent reports a failure, and ConnectionError if it has gone."""
         loop, reader = asyncio.get_running_loop(), _BoundedReader()
         transport, protocol = await loop.create_unix_connection(
@@ -75,20 +78,21 @@ class Session:
         try:
             writer = asyncio.StreamWriter(transport, protocol, reader, loop)
             async with Connection(self._handle, writer, reader) as self._connection:
-                await self._start()
+                await self._start(tools)
                 self._untold.append(prompt)
                 while self._hear():
                     await self._take_turn()
         finally:
             transport.abort()
 
-    async def _start(self) -> None:
+    async def _start(self, tools: Json) -> None:
         """We offer no files and no terminal, so all that it does happens in the sandbox."""
         ask = self._connection.send_request
         try:
             async with asyncio.timeout(START_PATIENCE):
-                await ask("initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}})
-                opened = await ask("session/new", {"cwd": self._root, "mcpServers": []})
+                greeting = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
+                servers = [tools] if _speaks_http(await ask("initialize", greeting)) else []
+                opened = await ask("session/new", {"cwd": self._root, "mcpServers": servers})
             self._id = opened["sessionId"]
         except (TimeoutError, TypeError, KeyError):
             raise RequestError(0, "It opened no ACP session") from None
@@ -128,6 +132,9 @@ class Session:
             self._repetition.count(calls)
             if self._repetition.stale_turns == STALE_TURNS_WARNED:
                 self._untold.append(render("agent-nudge"))
+        # Not at the call itself, since an edit that was asked for along with it may still be under way.
+        if self.summary and self._relayed and not self._hear():
+            self.stop("")
         if not self.halted.is_set() and (stop := await self._limit_met()):
             self.stop(stop)
         if self.halted.is_set():
@@ -155,8 +162,12 @@ class Session:
     def _hear(self) -> bool:
         if remarks := self._channel.remarks():
             self._repetition.forget()
+            self.summary = ""
             self._untold.append(render("agent-remarks", remarks=remarks))
         return bool(self._untold)
+
+    def close_step(self, summary: str) -> None:
+        self.summary = summary
 
     def stop(self, stop: Stop) -> None:
         if not self.halted.is_set():
@@ -179,6 +190,13 @@ class Session:
             self._channel.progress("waiting for the model")
             if final or self._failures >= MOST_FAILURES_IN_A_ROW:
                 self.halted.set()
+
+
+def _speaks_http(initialized: object) -> bool:
+    match initialized:
+        case {"agentCapabilities": {"mcpCapabilities": {"http": True}}}:
+            return True
+    return False
 
 
 def _permission(options: list[Any]) -> dict[str, object]:

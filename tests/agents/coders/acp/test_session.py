@@ -29,7 +29,7 @@ async def far_end(channel, **limits):
         return {"sessionId": "one"}
 
     reader, writer = await asyncio.open_unix_connection(sock=theirs)
-    talking = asyncio.create_task(session.converse(ours, "The task."))
+    talking = asyncio.create_task(session.converse(ours, "The task.", {}))
     async with Connection(handle, writer, reader) as connection:
         yield session, connection, prompts
         talking.cancel()

@@ -1,0 +1,1 @@
+"""Agents that are not ours, and the tools that they get for a run."""

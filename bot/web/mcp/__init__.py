@@ -1,0 +1,1 @@
+"""MCP at `/mcp`, for assistants and outside agents."""
