@@ -17,6 +17,7 @@ from agents.traces.exporting import exporting
 from bot.commands.declaration import Installation
 from bot.conversation import ears
 from bot.conversation.dispatcher import Dispatcher
+from bot.conversation.talk import run_talks
 from bot.matrix.chat import connect
 from bot.matrix.homeserver import Embedded, embedded_homeserver
 from bot.web.listener import listening
@@ -82,6 +83,7 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
             lambda: Dispatcher(db, chat).run(),
             partial(run_engine, crew),
             partial(run_feeds, crew),
+            partial(run_talks, crew, installation),
             *(await collector.follow(db, pool.waiting) if collector else ()),
         ]
         tasks = [asyncio.create_task(_kept_going(loop)) for loop in loops]
