@@ -1,9 +1,7 @@
 """The manager's requests to its model. They belong to no team."""
 
-import asyncio
-import importlib
-
 from agents.jobs.job import Job, Site
+from agents.jobs.models import Preload
 from agents.manager.situation import Situation
 from agents.manager.tool import Tool
 from storage.talks import Turn
@@ -19,7 +17,8 @@ class Think(Job):
     tools: tuple[Tool, ...]
 
     async def run(self, site: Site) -> Turn:
-        await asyncio.to_thread(importlib.import_module, "agents.manager.thinking")
+        # Two threads that import the model library through different modules trip over each other.
+        await Preload().run(site)
         from agents.manager.thinking import think
 
         return await think(site.settings, site.channel, **dict(self))
