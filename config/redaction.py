@@ -95,8 +95,13 @@ class Redactor:
     """Takes out the known values, also URL- or base64-encoded, and whatever has a secret's shape."""
 
     def __init__(self, known: Iterable[str] = ()) -> None:
+        self._known: set[str] = set()
+        self.learn(known)
+
+    def learn(self, known: Iterable[str]) -> None:
         values = {value.strip() for value in known}
-        self._known = {
+        # A new set, because other threads may be going through the present one.
+        self._known = self._known | {
             form
             for value in values
             if len(value) >= SHORTEST_KNOWN and value not in REDACTED

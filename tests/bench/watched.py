@@ -17,7 +17,8 @@ def watch(notes):
         began = time.perf_counter()
         run(handle)
         if (took := time.perf_counter() - began) > WORTH_NOTING:
-            print(f"{took:.3f} {getattr(handle._callback, '__self__', handle)!r:.300}", file=notes, flush=True)
+            task = getattr(handle._callback, "__self__", handle)
+            print(f"{took:.3f} {task!r:.300}", file=notes, flush=True)
 
     asyncio.Handle._run = timed
 
