@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from config.build import Build
+from config.jobs import QueueName
 from config.units import Count, Dollars, Seconds
 from config.value import Value
 
@@ -33,6 +34,19 @@ class TeamSettings(Build):
         "reaction", description="`reply` accepts only a message encrypted by one of the person's devices."
     )
     expiry: Seconds = Field(3 * 86400, description="How long a request for approval stays open.")
+    outside_wait: Seconds = Field(
+        3600, description="How long an outside agent has to open its step, and then to close it."
+    )
+    queue: QueueName = Field("", description="The Temporal queue for the team's jobs. Empty: `jobs.queue`.")
+    work_limit: int = Field(
+        5, ge=1, le=100, description="How many cards the team works on at once. The others wait in `ready`."
+    )
+    approval_limit: int = Field(
+        10,
+        ge=1,
+        le=400,
+        description="How many cards may wait for people. A card starts only if there would be room for it.",
+    )
 
     candidates: int = Field(3, ge=1, le=8, description="How many patches are tried at once after one fails.")
     depth: int = Field(2, ge=0, le=5, description="How many rounds refine the best failing patches.")

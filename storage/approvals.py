@@ -14,7 +14,13 @@ class Action(StrEnum):
     ROLLBACK = "rollback"
     REVIEW = "review"
     DISCARD = "discard"
+    PROCEED = "next step"
     TEARDOWN = "teardown"
+    AUTODISPOSE = "autodispose"
+
+    @property
+    def ends_team(self) -> bool:
+        return self in (Action.TEARDOWN, Action.AUTODISPOSE)
 
 
 class ApprovalState(StrEnum):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from enum import StrEnum
 
 from config.value import Value
+from storage import marks
 from storage.database import Tx
 from storage.table import Table
 
@@ -17,6 +18,9 @@ class Lane(StrEnum):
     CANCELLED = "cancelled"
     # Other people's pull requests. They are not the team's to merge, so they never leave it.
     REVIEWS = "reviews"
+
+
+UNFINISHED = (Lane.BACKLOG, Lane.READY, Lane.IN_PROGRESS, Lane.IN_REVIEW)
 
 
 class Kind(StrEnum):
@@ -43,6 +47,8 @@ class Details(Value):
     # The card that a rollback undoes. It took its branch from `since` to `commit`.
     undoes: str = ""
     since: str = ""
+    # The request has changed since the card's last run, so the next takes nothing over from that.
+    rewritten: bool = False
 
 
 class Card(Value):
@@ -56,6 +62,15 @@ class Card(Value):
     lane: Lane = Lane.READY
     blocked: str | None = None
     details: Details = Details()
+    foundation: bool = False
+    # The card that the lead split this one from.
+    parent: str | None = None
+    # Who asked for it to start, while it waits for its blockers or for room.
+    queued_by: str | None = None
+
+    @property
+    def queued(self) -> bool:
+        return self.queued_by is not None and self.lane in (Lane.BACKLOG, Lane.READY)
 
 
 _table = Table("cards", Card)
@@ -63,12 +78,15 @@ add, get, update = _table.insert, _table.get, _table.update
 
 
 def place(tx: Tx, id: str, lane: Lane, **changes: object) -> None:
-    update(tx, id, lane=Lane.REVIEWS if get(tx, id).kind is Kind.REVIEW else lane, **changes)
+    lane = Lane.REVIEWS if get(tx, id).kind is Kind.REVIEW else lane
+    update(tx, id, lane=lane, **{"queued_by": None} | changes)
 
 
 def next_number(tx: Tx, prefix: str) -> int:
     """Counted by name, so that a new team with an old name reuses no card's id."""
-    return int(tx.value("SELECT coalesce(max(number), 0) + 1 FROM cards WHERE prefix = ?", prefix))
+    highest = tx.value("SELECT coalesce(max(number), 0) FROM cards WHERE prefix = ?", prefix)
+    # A restored home doesn't hold the cards that were made after its backup.
+    return max(int(highest), int(marks.get(tx, f"cards-lost:{prefix}") or 0)) + 1
 
 
 def find(tx: Tx, id: str) -> Card | None:
@@ -87,11 +105,21 @@ def teams_with_blocked(tx: Tx) -> set[int]:
     return {row[0] for row in tx.execute("SELECT DISTINCT team FROM cards WHERE blocked IS NOT NULL")}
 
 
+def parts_of(tx: Tx, parent: str) -> list[Card]:
+    return _table.select(tx, "parent = ? ORDER BY number", parent)
+
+
+def next_queued(tx: Tx, team: int) -> Card | None:
+    """Foundation cards go first, and then the oldest."""
+    clause = "team = ? AND lane = 'ready' AND queued_by IS NOT NULL ORDER BY foundation DESC, number"
+    return _table.first(tx, clause, team)
+
+
 def lane_counts(tx: Tx, team: int | None = None) -> dict[int, dict[Lane, int]]:
     """For each team that has cards, or for the one team."""
-    clause, arguments = ("", ()) if team is None else ("WHERE team = ?", (team,))
+    clause, arguments = ("", ()) if team is None else ("AND team = ?", (team,))
+    lanes = {lane.value: lane for lane in Lane}
     counts: dict[int, dict[Lane, int]] = defaultdict(dict)
-    query = f"SELECT team, lane, count(*) FROM cards {clause} GROUP BY team, lane"
-    for id, lane, count in tx.execute(query, arguments):
-        counts[id][Lane(lane)] = count
+    for id, lane, count in tx.execute(f"SELECT * FROM lane_counts WHERE cards > 0 {clause}", arguments):
+        counts[id][lanes[lane]] = count
     return counts

@@ -29,7 +29,9 @@ def add(tx: Tx, team: int, card: str, spent: Spent) -> None:
 
 
 def on_card(tx: Tx, card: str) -> Spent:
-    return _sum(tx, "card = ?", card)
+    """A card and the parts that it was split into count as one, so that splitting multiplies no budget."""
+    whole = tx.value("SELECT parent FROM cards WHERE id = ?", card) or card
+    return _sum(tx, "card IN (SELECT ?1 UNION ALL SELECT id FROM cards WHERE parent = ?1)", whole)
 
 
 def today(tx: Tx, team: int) -> Spent:
@@ -38,6 +40,11 @@ def today(tx: Tx, team: int) -> Spent:
 
 def ever(tx: Tx, team: int) -> Spent:
     return _sum(tx, "team = ?", team)
+
+
+def costs(tx: Tx) -> dict[int, tuple[int, int]]:
+    """For each team, all its millionths of a dollar, and its tokens that have no price."""
+    return {team: (money, tokens) for team, money, tokens in tx.execute("SELECT * FROM team_costs")}
 
 
 def dearest_cards(tx: Tx, team: int, most: int) -> dict[str, Spent]:

@@ -74,10 +74,14 @@ def deciders(tx: Tx, approval: Approval) -> tuple[str, ...]:
 
 
 def concerned(tx: Tx, run: Run) -> tuple[str, ...]:
-    """Who is called to a run that needs a person: whoever asked for it, or else the maintainers."""
-    if rank_of(tx, run.requester, run.team) >= Rank.MEMBER:
-        return (run.requester,)
-    maintainers = (g.person for g in grants.on_team(tx, run.team) if g.rank >= Rank.MAINTAINER)
+    return answerable(tx, run.requester, run.team)
+
+
+def answerable(tx: Tx, requester: str, team: int) -> tuple[str, ...]:
+    """Who is called to work that needs a person: whoever asked for it, or else the maintainers."""
+    if rank_of(tx, requester, team) >= Rank.MEMBER:
+        return (requester,)
+    maintainers = (g.person for g in grants.on_team(tx, team) if g.rank >= Rank.MAINTAINER)
     return tuple(dict.fromkeys(maintainers))[:_MOST_MENTIONED]
 
 

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterable
 
 from config.team import TeamSettings
-from storage.approvals import Action, Approval, Choice, Vote
+from storage.approvals import Approval, Choice, Vote
 from storage.grants import Rank
 
 
 def rank_needed(approval: Approval) -> Rank:
-    return Rank.OWNER if approval.action is Action.TEARDOWN else Rank.MAINTAINER
+    return Rank.OWNER if approval.action.ends_team else Rank.MAINTAINER
 
 
 def votes_needed(approval: Approval, settings: TeamSettings) -> int:
-    return 1 if approval.action is Action.TEARDOWN else settings.approvals
+    return 1 if approval.action.ends_team else settings.approvals
 
 
 def may_approve(approval: Approval, person: str, rank: Rank, settings: TeamSettings) -> bool:
-    own_counts = settings.self_approval or approval.action is Action.TEARDOWN
+    own_counts = settings.self_approval or approval.action.ends_team
     return rank >= rank_needed(approval) and (own_counts or person != approval.requester)
 
 

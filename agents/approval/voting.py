@@ -5,6 +5,7 @@ from agents.engine import transitions
 from agents.facts import Facts
 from agents.messages.approvals import Counted, TeamKept
 from agents.messages.post import Address, post
+from agents.portfolio import disposal
 from agents.record import decisions
 from agents.teams import discard, people, teardown
 from config.problem import Problem
@@ -24,7 +25,7 @@ def cast(tx: Tx, vote: Vote, reply_to: Address, has_model: bool) -> bool:
         if objection := rules.objection(approval, vote, rank, team.settings):
             raise Problem(objection)
     elif vote.choice is Choice.REVISE:
-        _require_revisable(tx, approval, has_model)
+        require_revisable(tx, approval, has_model)
     approvals.add_vote(tx, vote)
     requests.record(tx, approval, vote.person, "vote", choice=vote.choice, note=vote.note, event=vote.event)
     if not vote.choice.approves:
@@ -41,6 +42,8 @@ def cast(tx: Tx, vote: Vote, reply_to: Address, has_model: bool) -> bool:
 def _require_open(tx: Tx, approval: Approval, vote: Vote) -> None:
     subject = requests.subject(tx, approval)
     again = f"!retry {subject}" if approval.run else f"!{approval.action} {subject}"
+    if approval.action is Action.AUTODISPOSE:
+        again = "!autodispose"
     match approval.state:
         case ApprovalState.PENDING if vote.at < approval.expires_at:
             return
@@ -60,7 +63,7 @@ def _require_open(tx: Tx, approval: Approval, vote: Vote) -> None:
             )
 
 
-def _require_revisable(tx: Tx, approval: Approval, has_model: bool) -> None:
+def require_revisable(tx: Tx, approval: Approval, has_model: bool) -> None:
     kind = cards.get(tx, requests.subject(tx, approval)).kind if approval.run else None
     if kind in (None, Kind.REVIEW, Kind.ROLLBACK):
         raise Problem("There is no patch to revise here. Approve or reject the request.")
@@ -83,6 +86,8 @@ def _grant(tx: Tx, approval: Approval, vote: Vote, approvers: tuple[str, ...], r
     requests.settle(tx, approval, ApprovalState.CONSUMED, vote.person)
     if approval.action is Action.DISCARD:
         discard.begin(tx, approval, vote.person, reply_to)
+    elif approval.action is Action.AUTODISPOSE:
+        disposal.confirmed(tx, teams.get(tx, approval.team), vote.person, reply_to)
     else:
         teardown.begin(tx, teams.get(tx, approval.team), vote.person, reply_to)
 

@@ -20,13 +20,24 @@ class Request(Value):
     remarks: tuple[Remark, ...] = ()
 
 
+class Part(Value):
+    """One card's worth of a large request. `after` counts from 1, and names only earlier parts."""
+
+    title: str
+    spec: str
+    accept: tuple[str, ...]
+    difficulty: Difficulty
+    after: tuple[int, ...]
+
+
 class Triage(Value):
-    """`question` is set only when the request is too vague to start on."""
+    """`question` is set only when the request is too vague to start on. `parts` are none, or two or more."""
 
     spec: str
     accept: tuple[str, ...]
     difficulty: Difficulty
     question: str = ""
+    parts: tuple[Part, ...] = ()
 
 
 class Brief(Value):

@@ -2,17 +2,27 @@
 
 import asyncio
 
-from pydantic import Field
+from pydantic import BaseModel, Field, field_validator
 
 from agents.coders.conversation import Role, converse
 from agents.coders.edits import lines_of
 from agents.coders.prompts import clip, render
-from agents.coders.tasks import LONGEST_CLAIM, MOST_LISTED, Difficulty, Request, Triage
+from agents.coders.tasks import LONGEST_CLAIM, MOST_LISTED, Difficulty, Part, Request, Triage
 from agents.coders.tool import Answer
 from agents.coders.workbench import entries_of
 from agents.jobs.channel import Channel
 from agents.workspace.workspace import Workspace
 from config.model import ModelSettings
+
+MOST_PARTS = 8
+
+
+class Piece(BaseModel, str_strip_whitespace=True):
+    title: str = Field(min_length=1)
+    spec: str = Field(min_length=1)
+    accept: list[str] = Field(min_length=1)
+    difficulty: Difficulty = "small"
+    after: list[int] = Field([], description="The numbers, from 1, of the earlier parts that it builds on.")
 
 
 class Finish(Answer):
@@ -22,6 +32,15 @@ class Finish(Answer):
     accept: list[str] = Field([], description="One to five statements that a test could check.")
     difficulty: Difficulty = "small"
     question: str = Field("", description="Empty, unless nobody could start without an answer.")
+    parts: list[Piece] = Field([], max_length=MOST_PARTS, description="Empty, unless the request is large.")
+
+    @field_validator("parts")
+    @classmethod
+    def _in_order(cls, parts: list[Piece]) -> list[Piece]:
+        for number, part in enumerate(parts, 1):
+            if not all(1 <= earlier < number for earlier in part.after):
+                raise ValueError(f"part {number} can come only after earlier parts, counted from 1")
+        return parts
 
 
 LEAD = Role("lead", Finish, most_steps=3)
@@ -42,10 +61,25 @@ async def triage(
         readme="\n".join(line for line in lines_of((readme or b"")[:8000]) if "](http" not in line)[:500],
     )
     answer = (await converse(settings, LEAD, task, channel)).answer or Finish(spec="")
-    added = (clip(line.strip(), 500) for line in answer.accept[:MOST_LISTED] if line.strip())
+    splits = len(answer.parts) > 1 and answer.difficulty in ("large", "architectural")
     return Triage(
         spec=clip(answer.spec.strip() or request.text or request.title, LONGEST_CLAIM),
-        accept=tuple(dict.fromkeys([*request.accept, *added])),
+        accept=tuple(dict.fromkeys([*request.accept, *_criteria(answer.accept)])),
         difficulty=answer.difficulty,
         question=clip(answer.question.strip(), LONGEST_CLAIM),
+        parts=tuple(map(_part, answer.parts)) if splits else (),
+    )
+
+
+def _criteria(written: list[str]) -> tuple[str, ...]:
+    return tuple(clip(line.strip(), 500) for line in written[:MOST_LISTED] if line.strip())
+
+
+def _part(piece: Piece) -> Part:
+    return Part(
+        title=" ".join(piece.title.split()),
+        spec=clip(piece.spec, LONGEST_CLAIM),
+        accept=_criteria(piece.accept),
+        difficulty=piece.difficulty,
+        after=tuple(sorted({*piece.after})),
     )

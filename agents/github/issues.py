@@ -3,7 +3,6 @@
 from agents import board
 from agents.engine.crew import Crew, Effect
 from agents.engine.errand import Errand
-from agents.facts import Facts
 from agents.forge.github.api import api_for
 from agents.forge.github.events import Touched
 from agents.forge.github.issues import Labelling, labelling, read_issue
@@ -14,10 +13,9 @@ from agents.github import own_pulls
 from agents.github.outpost import Outpost, github_user
 from config.problem import Problem
 from storage import cards, feeds, runs
-from storage.cards import Card, Details, Kind, Lane
+from storage.cards import Card, Details, Lane
 from storage.database import Tx
 from storage.feeds import Item
-from storage.runs import Run
 from storage.teams import Team
 
 
@@ -54,7 +52,7 @@ async def _read(outpost: Outpost, number: int) -> Issue | None:
 def _opened(tx: Tx, team: Team, issue: Issue, label: Labelling | None) -> None:
     card = _card_of(tx, team, issue.number)
     feeds.note(tx, team.id, issue.number, **({"event": label.id} if label else {}))
-    if card and not runs.latest(tx, card.id).ended_at:
+    if card and (card.queued or ((run := runs.last(tx, card.id)) and not run.ended_at)):
         return
     # A fix that was merged and didn't help needs a person's word before there is a second pull request.
     if label and label.trusted and not (label.reopened and card and card.lane is Lane.DONE):
@@ -66,10 +64,8 @@ def _opened(tx: Tx, team: Team, issue: Issue, label: Labelling | None) -> None:
 def _closed(tx: Tx, team: Team, number: int) -> None:
     feeds.note(tx, team.id, number, unoffered=None)
     card = _card_of(tx, team, number)
-    if card and card.lane not in (Lane.DONE, Lane.CANCELLED):
-        facts = Facts.of(runs.latest(tx, card.id))
-        if not (facts.merging or (facts.pull and facts.pull.merged)):
-            board.cancel(tx, card, github_user("issue"), f"Issue #{number} was closed on GitHub.")
+    if card and card.lane not in (Lane.DONE, Lane.CANCELLED) and not board.being_merged(tx, card):
+        board.cancel(tx, card, github_user("issue"), f"Issue #{number} was closed on GitHub.")
 
 
 def _card_of(tx: Tx, team: Team, number: int) -> Card | None:
@@ -77,16 +73,16 @@ def _card_of(tx: Tx, team: Team, number: int) -> Card | None:
     return cards.get(tx, known.card) if known and known.card else None
 
 
-def take(tx: Tx, team: Team, issue: Issue, requester: str) -> Run:
+def take(tx: Tx, team: Team, issue: Issue, requester: str) -> Card:
     """Freezes the text. An issue keeps its card, and so its pull request, until that is merged."""
     details = Details(text=issue.body or issue.title, issue=issue.number, url=issue.html_url)
     card = _card_of(tx, team, issue.number)
     if card and card.lane is not Lane.DONE:
-        run = board.retry(tx, card, requester, details)
+        card = board.retry(tx, card, requester, details)
     else:
-        run = board.open_card(tx, team, Kind.FIX, issue.title, details, requester)
-    feeds.note(tx, team.id, issue.number, card=run.card, unoffered=None)
-    return run
+        card = board.take_in(tx, team, issue.title, details, requester)
+    feeds.note(tx, team.id, issue.number, card=card.id, unoffered=None)
+    return card
 
 
 class TakeIssue(Errand):
@@ -105,9 +101,9 @@ class TakeIssue(Errand):
             raise Problem(f"Issue #{self.number} is closed. Reopen it, or describe the fault: !fix TEXT")
 
         def start(tx: Tx) -> None:
-            run = take(tx, team, issue, self.person)
+            card = take(tx, team, issue, self.person)
             if self.remark:
-                board.steer(tx, run, self.person, self.remark)
-            board.announce(tx, run, self.reply_to)
+                board.remark(tx, card, self.person, self.remark)
+            board.announce_card(tx, card, self.reply_to)
 
         return start

@@ -1,4 +1,7 @@
-"""The lead fetches the repository, and turns a request into a spec and acceptance criteria."""
+"""The lead fetches the repository, and turns a request into a spec and acceptance criteria.
+
+No card gets past the lead without both, nor while it waits for another card.
+"""
 
 from agents.approval.requests import concerned
 from agents.engine.turn import Done, Drop, Stuck, Turn, Wait
@@ -6,9 +9,10 @@ from agents.facts import Method
 from agents.jobs.models import TriageRequest
 from agents.jobs.repository import Contains, FetchBase, Resolve, Undo
 from agents.messages.runs import Accepted, Question
+from agents.portfolio import queue, splitting
 from agents.roles.patches import adopt, restyled
-from storage import cards
-from storage.cards import Kind
+from storage import cards, links
+from storage.cards import Kind, Lane
 from storage.runs import WaitsFor
 
 _MOST_QUESTIONS = 2
@@ -16,6 +20,9 @@ _MOST_QUESTIONS = 2
 
 async def work(turn: Turn) -> Done:
     policy, card = turn.run.policy, turn.card
+    if await turn.crew.db.read(links.blockers, card.id):
+        turn.then(lambda tx: queue.hold(tx, card.id, turn.run.requester))
+        raise Wait(WaitsFor.CARDS)
     base = await turn.job(FetchBase(branch=policy.base or turn.team.base, build=policy.build))
     turn.learn(base=base)
     if not base.recipe.gate:
@@ -27,7 +34,8 @@ async def work(turn: Turn) -> Done:
         await _undo(turn)
     elif not turn.facts.spec:
         turn.learn(accept=card.details.accept, difficulty=card.details.difficulty)
-        if card.kind is Kind.FIX and turn.has_model:
+        # The lead wrote a part's spec and criteria when it split the request.
+        if card.kind is Kind.FIX and turn.has_model and not card.parent:
             await _triage(turn)
     facts = turn.facts
     start = {
@@ -37,6 +45,8 @@ async def work(turn: Turn) -> Done:
         "setup": base.recipe.setup,
     }
     turn.record("base", start)
+    criteria = facts.accept or (f"{base.recipe.gate} passes.",)
+    turn.record("ready", {"spec": facts.spec or card.details.text or card.title, "accept": criteria})
     patch = facts.patch if card.kind is Kind.CHECK else None
     return Done(
         Accepted(
@@ -83,9 +93,17 @@ async def _triage(turn: Turn) -> None:
         turn.learn(questions=turn.facts.questions + 1)
         turn.record("remark", {"text": triage.question})
         turn.say(Question(people=people, card=turn.card.id, question=triage.question))
+        turn.then(lambda tx: cards.place(tx, turn.card.id, Lane.BACKLOG))
         raise Wait(WaitsFor.ANSWER)
     # What a person wrote outranks what the model drafted.
     details = turn.card.details
+    may_split = await turn.crew.db.read(splitting.may_split, turn.card)
+    if triage.parts and may_split:
+        last = triage.parts[-1]
+        accept = tuple(dict.fromkeys([*details.accept, *last.accept]))
+        turn.learn(spec=splitting.spec_of(last), accept=accept, difficulty=last.difficulty)
+        turn.then(lambda tx: splitting.split(tx, turn.run, triage.parts))
+        raise Wait(WaitsFor.CARDS)
     turn.learn(
         spec=triage.spec,
         accept=details.accept or triage.accept,

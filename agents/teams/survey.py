@@ -43,7 +43,9 @@ class Survey(Errand):
         base = await crew.pool.run(team, FetchBase(branch=team.base, build=team.settings.build))
         await crew.db.write(WarmUp(reply_to=self.reply_to, commit=base.commit).send, team)
         gate = await crew.pool.run(team, RunGate(recipe=base.recipe, commit=base.commit, fresh=True))
-        return lambda tx: self._report(tx, team, Findings(base=base, gate=gate), bool(crew.settings.rungs()))
+        return lambda tx: self._report(
+            tx, team, Findings(base=base, gate=gate), bool(team.models.over(crew.settings).rungs())
+        )
 
     def fail(self, tx: Tx, team: Team, problem: Problem) -> None:
         self._ask(tx, team, team.settings.gate, str(problem), "")
@@ -66,7 +68,7 @@ class Survey(Errand):
         )
         post(tx, self.reply_to, surveyed)
         for card in () if teams.get(tx, team.id).paused else reversed(cards.blocked(tx, team.id)):
-            if Facts.of(runs.latest(tx, card.id)).needs_gate:
+            if not card.queued and (run := runs.last(tx, card.id)) and Facts.of(run).needs_gate:
                 board.retry(tx, card, self.person)
 
     def _ask(self, tx: Tx, team: Team, gate: str, reason: str, output: str) -> None:

@@ -5,13 +5,13 @@ from agents.approval import requests
 from agents.engine.crew import Crew, Effect
 from agents.engine.errand import Errand
 from agents.jobs.repository import Dismantle
-from agents.messages.approvals import TeardownRequest
+from agents.messages.portfolio import TeardownQuestion
 from agents.messages.post import Address, in_room, post
 from agents.messages.rooms import CloseRoom, Notice, direct
 from agents.messages.teams import TornDown
 from config.accounts import Account
 from config.problem import Problem
-from storage import approvals, cards, errands, evidence, runs, teams
+from storage import approvals, cards, errands, evidence, links, portfolio, runs, teams
 from storage.approvals import Action, ApprovalState
 from storage.cards import Lane
 from storage.database import Tx
@@ -19,40 +19,45 @@ from storage.teams import Team, TeamState
 
 
 def tear_down(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
-    """Asks first if work is live."""
+    """Asks first if work is live or queued, or if another team waits for some."""
     board.require_open(team)
-    live = tuple(run.card for run in runs.live(tx, team.id))
-    if not live:
+    queued = (id for id in portfolio.unfinished(tx, [team.id]) if cards.get(tx, id).queued)
+    live = tuple(dict.fromkeys([*(run.card for run in runs.live(tx, team.id)), *queued]))
+    waiters = tuple(links.waiters_elsewhere(tx, team.id))
+    if not (live or waiters):
         begin(tx, team, person, reply_to)
         return
     _void_requests(tx, team, person)
-    request = TeardownRequest(team=team.name, cards=live)
+    request = TeardownQuestion(team=team.name, cards=live, waiters=waiters)
     requests.ask(
         tx, team, None, reply_to, request, action=Action.TEARDOWN, requester=person, target=team.name
     )
 
 
-def begin(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
+def begin(tx: Tx, team: Team, person: str, reply_to: Address, quiet: bool = False) -> None:
+    """`quiet` spares the person the farewell, unless it says where commits were saved."""
     # First, because cancelling a card leaves an errand that closes its pull request.
     errands.drop(tx, team.id)
-    for lane in (Lane.BACKLOG, Lane.READY, Lane.IN_PROGRESS, Lane.IN_REVIEW):
-        for card in cards.newest_in(tx, team.id, lane):
+    for id in portfolio.unfinished(tx, [team.id]):
+        if (card := cards.get(tx, id)).lane is not Lane.CANCELLED:
             board.cancel(tx, card, person, f"{person} tore the team down.")
     for run in runs.live(tx, team.id):
         if (card := cards.get(tx, run.card)).lane is Lane.REVIEWS:
             board.cancel(tx, card, person, f"{person} tore the team down.")
     _void_requests(tx, team, person)
-    TearDown(reply_to=reply_to, person=person).send(tx, teams.update(tx, team.id, state=TeamState.CLOSING))
+    closing = teams.update(tx, team.id, state=TeamState.CLOSING)
+    TearDown(reply_to=reply_to, person=person, quiet=quiet).send(tx, closing)
 
 
 def _void_requests(tx: Tx, team: Team, person: str) -> None:
     for approval in approvals.pending(tx, team.id):
-        if approval.action is Action.TEARDOWN or not runs.count_live(tx, team.id):
+        if approval.action.ends_team or not runs.count_live(tx, team.id):
             requests.settle(tx, approval, ApprovalState.VOID, person)
 
 
 class TearDown(Errand):
     person: str
+    quiet: bool
 
     async def run(self, crew: Crew, team: Team) -> Effect:
         saved = await crew.pool.run(team, Dismantle(save_as=f"{team.name}-{team.id}.bundle"))
@@ -66,9 +71,13 @@ class TearDown(Errand):
 
     def _close(self, tx: Tx, team: Team, saved: str | None) -> None:
         teams.update(tx, team.id, state=TeamState.CLOSED)
+        links.drop_from(tx, team.id)
         evidence.for_team(tx, team.id, self.person, "teardown", {"saved": saved})
         room = in_room(team.id, Account.ADMIN)
         farewell = TornDown(team=team.name, source=team.source, saved=saved)
-        post(tx, direct(tx, self.person) if self.reply_to.place == room.place else self.reply_to, farewell)
+        if saved or not self.quiet:
+            post(
+                tx, direct(tx, self.person) if self.reply_to.place == room.place else self.reply_to, farewell
+            )
         post(tx, room, farewell)
         post(tx, room, CloseRoom())

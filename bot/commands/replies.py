@@ -1,6 +1,8 @@
 """What commands answer with."""
 
 from agents.facts import Patch
+from agents.manager.cost import ManagerCost
+from agents.messages.portfolio import CardWaits
 from agents.messages.post import Message
 from agents.messages.runs import Standing
 from agents.proof.results import Verdict
@@ -20,6 +22,7 @@ MOST_SHOWN = 30
 
 class Cancelled(Message):
     card: str
+    parts: tuple[str, ...]
 
 
 class TeamLine(Value):
@@ -35,37 +38,11 @@ class TeamList(Message):
     more: tuple[str, ...]
 
 
-class CardLine(Value):
-    id: str
-    title: str
-    note: str = ""
-
-
-class TeamRollup(Value):
-    name: str
-    paused: bool
-    spent: Spent
-    lanes: dict[Lane, int]
-    blocked: tuple[CardLine, ...]
-    waiting: tuple[CardLine, ...]
-
-
-class Rollup(Message):
-    teams: tuple[TeamRollup, ...]
-    others: int
-    others_needing_people: int
-
-
-class Board(Message):
-    team: str
-    counts: dict[Lane, int]
-    lanes: dict[Lane, tuple[CardLine, ...]]
-
-
 class Status(Message):
     standing: Standing
     lane: Lane
     blocked: str | None
+    links: CardWaits
     steps: tuple[Step, ...]
     patch: Patch | None
     verdict: Verdict | None
@@ -185,8 +162,10 @@ class TeamCost(Value):
 class Costs(Message):
     teams: tuple[TeamCost, ...]
     total: int
+    manager: ManagerCost | None = None
 
 
 class Paused(Message):
     teams: tuple[str, ...]
     paused: bool
+    manager: bool = False

@@ -6,26 +6,30 @@ from agents.facts import Facts
 from agents.github.breakage import known_breakage, title_of
 from agents.github.issues import TakeIssue
 from agents.messages.post import File, live_card_marker, preview_of
+from agents.portfolio import queue, views
 from agents.teams.lookups import LookUpCode
 from agents.teams.survey import Findings
 from bot.commands.declaration import Call, Here, Reply, Rest, command
 from bot.commands.github import reference_in
-from bot.commands.replies import Board, Cancelled, CardLine, LogPreview, PatchPreview, Status
+from bot.commands.replies import Cancelled, LogPreview, PatchPreview, Status
 from config.problem import Problem
 from storage import cards, evidence, outbox, runs, steps
-from storage.cards import Card, Details, Kind, Lane
+from storage.cards import UNFINISHED, Card, Details, Kind, Lane
 from storage.grants import Rank
 from storage.runs import Run
 from storage.teams import Team
 
 _GROUP = "Work"
-_CARDS_A_LANE = {Lane.DONE: 5, Lane.REVIEWS: 5, Lane.CANCELLED: 0}
-_MOST_A_LANE = 15
 _LOG_PREVIEW = 3000
 
 
 def started(call: Call, run: Run) -> Reply:
     cards_board.announce(call.tx, run, call.reply_to)
+    return None
+
+
+def taken(call: Call, card: Card) -> Reply:
+    cards_board.announce_card(call.tx, card, call.reply_to)
     return None
 
 
@@ -40,12 +44,12 @@ def fix(call: Call, team: Here, text: Rest = "") -> Reply:
         )
         return None
     if text:
-        kind, title, details = Kind.FIX, text.splitlines()[0], Details(text=text)
-    elif breakage := known_breakage(call.tx, team):
-        kind, title, details = Kind.REPAIR, title_of(breakage), breakage
-    else:
-        kind, title, details = Kind.REPAIR, "Make the gate green", Details()
-    return started(call, cards_board.open_card(call.tx, team, kind, title, details, call.person))
+        return taken(
+            call, cards_board.take_in(call.tx, team, text.splitlines()[0], Details(text=text), call.person)
+        )
+    breakage = known_breakage(call.tx, team)
+    title, details = (title_of(breakage), breakage) if breakage else ("Make the gate green", Details())
+    return started(call, cards_board.open_card(call.tx, team, Kind.REPAIR, title, details, call.person))
 
 
 @command(_GROUP, Rank.MEMBER)
@@ -73,26 +77,21 @@ def locate(call: Call, team: Here, text: Rest) -> Reply:
 @command(_GROUP, Rank.GUEST)
 def board(call: Call, team: Team) -> Reply:
     """Shows a team's cards by lane."""
-    waits = runs.waits(call.tx, team.id)
-    lanes = {
-        lane: tuple(
-            CardLine(id=card.id, title=card.title, note="blocked" if card.blocked else waits.get(card.id, ""))
-            for card in cards.newest_in(call.tx, team.id, lane, _CARDS_A_LANE.get(lane, _MOST_A_LANE))
-        )
-        for lane in Lane
-    }
-    return Board(team=team.name, counts=cards.lane_counts(call.tx, team.id).get(team.id, {}), lanes=lanes)
+    return views.board_of(call.tx, team)
 
 
 @command(_GROUP, Rank.GUEST)
 def status(call: Call, card: Card) -> Reply:
     """Shows where a card stands, and what comes next."""
-    run = runs.latest(call.tx, card.id)
+    run, waits = runs.last(call.tx, card.id), queue.standing(call.tx, card.id)
+    if run is None or (card.queued and run.ended_at):
+        return waits
     facts, root = Facts.of(run), outbox.marked(call.tx, live_card_marker(run.id))
     return Status(
         standing=standing(call.tx, run),
         lane=card.lane,
         blocked=card.blocked,
+        links=waits,
         steps=tuple(steps.of_run(call.tx, run.id)),
         patch=facts.patch,
         verdict=facts.proof.verdict if facts.proof else None,
@@ -142,12 +141,15 @@ def log(call: Call, card: Card | None) -> Reply:
     )
 
 
-@command(_GROUP, Rank.MEMBER)
+@command(_GROUP, Rank.MEMBER, destroys=True)
 def cancel(call: Call, card: Card) -> Reply:
-    """Stops a card's run, and every process of it."""
-    said_in_thread = call.card == card and not runs.latest(call.tx, card.id).ended_at
-    cards_board.cancel(call.tx, card, call.person, f"{call.person} cancelled it.")
-    return None if said_in_thread else Cancelled(card=card.id)
+    """Stops a card's run, and every process of it. The parts that it was split into are cancelled too."""
+    tx, run = call.tx, runs.last(call.tx, card.id)
+    unfinished = [part.id for part in cards.parts_of(tx, card.id) if part.lane in UNFINISHED]
+    cards_board.cancel(tx, card, call.person, f"{call.person} cancelled it.")
+    parts = tuple(id for id in unfinished if cards.get(tx, id).lane is Lane.CANCELLED)
+    said_in_thread = call.card == card and run and not run.ended_at
+    return None if said_in_thread and not parts else Cancelled(card=card.id, parts=parts)
 
 
 @command(_GROUP, Rank.MEMBER)
@@ -156,4 +158,4 @@ def retry(call: Call, card: Card) -> Reply:
 
     After a request for approval has expired, it asks again without redoing the work.
     """
-    return started(call, cards_board.retry(call.tx, card, call.person))
+    return taken(call, cards_board.retry(call.tx, card, call.person))
