@@ -11,6 +11,7 @@ from agents.engine.crew import Crew
 from agents.engine.engine import run_engine
 from agents.github.feed import run_feeds
 from agents.jobs.pool import Pool
+from agents.portfolio.loop import run_portfolio
 from agents.record.signing import Signer
 from agents.teams.people import seat_owners
 from agents.traces.exporting import exporting
@@ -83,6 +84,7 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
             lambda: Dispatcher(db, chat).run(),
             partial(run_engine, crew),
             partial(run_feeds, crew),
+            partial(run_portfolio, db),
             partial(run_talks, crew, installation),
             *(await collector.follow(db, pool.waiting) if collector else ()),
         ]

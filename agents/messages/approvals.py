@@ -40,11 +40,6 @@ class SetupRequest(PatchRequest):
     setup: str
 
 
-class TeardownRequest(ApprovalRequest):
-    team: str
-    cards: tuple[str, ...]
-
-
 class Seed(Message):
     """The bot's own reaction on a request, so that one tap answers it."""
 

@@ -8,7 +8,6 @@ from agents.messages.approvals import (
     Reminder,
     SetupRequest,
     TeamKept,
-    TeardownRequest,
 )
 from agents.proof.results import Verdict
 from bot.commands.replies import Pending, PendingList, Voted
@@ -85,15 +84,6 @@ def _(request: SetupRequest) -> Text:
         t("“{}”", request.title),
         diff_of(request),
         choices(request, "run set-up"),
-    )
-
-
-@word.register
-def _(request: TeardownRequest) -> Text:
-    return lines(
-        t("{} **{} has live work**: {}.", mentions(request.people), request.team, some(request.cards, 10)),
-        "Tear it down anyway? That cancels the work. Unmerged commits are saved first.",
-        choices(request, "tear down"),
     )
 
 

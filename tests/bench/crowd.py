@@ -70,8 +70,8 @@ async def measure(synapse, folder, teams=200):
         office.model.always("fixer", slowly(fixer))
         repo = calc_repo(folder / "calc")
         rooms = [await office.team(f"t{n}", repo, surveyed=n == teams - 1) for n in range(teams)]
-        await rooms[0].ask(f"!set wip {FLOOD}")
-        await rooms[0].ask(f"!set waiting_approvals {FLOOD}")
+        await rooms[0].ask(f"!set work_limit {FLOOD}")
+        await rooms[0].ask(f"!set approval_limit {FLOOD}")
         side = Side(office.bots, office.dm.id, "!status t0-1")
         idle = (await replies(office.owner, {"ours": side}, 100))["ours"]
         stalls.write_text("")
