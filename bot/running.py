@@ -15,9 +15,13 @@ from agents.portfolio.loop import run_portfolio
 from agents.record.signing import Signer
 from agents.teams.people import seat_owners
 from agents.traces.exporting import exporting
+from agents.upkeep.disk import Disk
+from agents.upkeep.draining import drain
+from agents.upkeep.pruning import keep_pruning
 from bot.commands.declaration import Installation
 from bot.conversation import ears
 from bot.conversation.dispatcher import Dispatcher
+from bot.conversation.restored import catch_up
 from bot.conversation.talk import run_talks
 from bot.matrix.chat import connect
 from bot.matrix.homeserver import Embedded, embedded_homeserver
@@ -61,12 +65,14 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         redactor = Redactor(settings.secrets())
         start_log(home, redactor)
         logging.getLogger("nio").setLevel(logging.ERROR)
+        disk = Disk(home)
         signer = Signer(home.signing_key)
         db = stack.enter_context(closing(Database(home.database, redactor)))
         collector = await stack.enter_async_context(exporting(redactor))
         embedded = (
             await stack.enter_async_context(embedded_homeserver(home, settings.matrix)) if embed else None
         )
+        await catch_up(db, home, settings.matrix, embedded)
         chat = await stack.enter_async_context(connect(home, settings.matrix, embedded))
         owners = (*settings.owners, *([embedded.owner.user_id] if embedded else []))
         await db.write(seat_owners, owners)
@@ -82,17 +88,21 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
             *(partial(ears.listen, db, chat, account, event) for account, event in synced.items()),
             partial(ears.act, db, installation, synced.values()),
             lambda: Dispatcher(db, chat).run(),
-            partial(run_engine, crew),
-            partial(run_feeds, crew),
+            partial(disk.watch, db),
+            partial(keep_pruning, db, home),
             partial(run_portfolio, db),
             partial(run_talks, crew, installation),
             *(await collector.follow(db, pool.waiting) if collector else ()),
         ]
-        tasks = [asyncio.create_task(_kept_going(loop)) for loop in loops]
+        work = [partial(disk.while_roomy, partial(run, crew)) for run in (run_engine, run_feeds)]
+        tasks = [asyncio.create_task(_kept_going(loop)) for loop in (*loops, *work)]
         try:
             yield Running(embedded, dict(chat.user_ids), owners, signer.public_key, list(synced.values()))
         finally:
-            for task in tasks:
+            for task in tasks[-len(work) :]:
+                task.cancel()
+            await drain(db)
+            for task in tasks[: -len(work)]:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from bot.cli.backup import backup, restore
 from bot.cli.check import check
 from bot.cli.demo import demo
 from bot.cli.doctor import doctor
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, up, init, doctor, locate, check, proof, verify):
+for command in (demo, up, init, doctor, locate, check, proof, verify, backup, restore):
     app.command()(command)
 
 
