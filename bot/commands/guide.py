@@ -8,11 +8,11 @@ from storage.grants import Rank
 _GROUPS = ("Portfolio", "Work", "Deciding", "Record", "People and set-up")
 # Within a group. Any other command comes after these.
 _ORDER = """
-    spinup teams rollup diff watch dispatch link plan pause resume autodispose teardown
+    spinup teams rollup diff watch dispatch link unlink plan pause resume autodispose teardown
     fix check review locate board status patch log cancel retry rollback discard cost
     approve reject revise approvals
     proof recall decide decisions console
-    allow guest revoke token blueprint edit history restore recompile settings set help
+    allow guest revoke token tokens take blueprint edit history restore recompile settings set help
 """.split()  # noqa: SIM905
 
 

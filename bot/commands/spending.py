@@ -1,13 +1,14 @@
 """Commands on what teams spend."""
 
 from agents import board
+from agents.manager import allowance
 from agents.teams import people
 from agents.teams.pausing import set_paused
 from bot.commands.declaration import Call, Reply, command
 from bot.commands.replies import Costs, Paused, TeamCost
 from config.problem import Problem, did_you_mean
 from storage import spending, teams
-from storage.grants import Rank
+from storage.grants import EVERY_TEAM, Rank
 from storage.teams import Team
 
 _MOST_TEAMS = 15
@@ -35,12 +36,16 @@ def cost(call: Call, team: Team | None) -> Reply:
         )
         for shown in (teams.get(tx, id) for id in ids[:_MOST_TEAMS])
     )
-    return Costs(teams=costs, total=len(ids))
+    settings = call.installation.settings
+    may_talk = settings.model and not team and people.rank_of(tx, call.person, None) >= Rank.MEMBER
+    return Costs(
+        teams=costs, total=len(ids), manager=allowance.cost(tx, settings.manager) if may_talk else None
+    )
 
 
 @command("Portfolio", Rank.MAINTAINER)
 def pause(call: Call, team: Team | None, all: str = "") -> Reply:
-    """Stops a team from taking in work and from calling models. `!pause all` stops every team.
+    """Stops a team from taking in work and from calling models. `!pause all` stops them all, and the manager.
 
     Runs wait at their next model request, and keep their work. Approvals and merges go on.
     """
@@ -65,4 +70,8 @@ def _set(call: Call, team: Team | None, word: str, paused: bool) -> Paused:
     chosen = [each for each in chosen if people.rank_of(tx, call.person, each.id) >= Rank.MAINTAINER]
     for each in chosen:
         set_paused(tx, each, paused, call.person)
-    return Paused(teams=tuple(each.name for each in chosen), paused=paused)
+    # The manager serves every team, so someone who maintains only some can't silence it.
+    if manager := not team and people.rank_of(tx, call.person, EVERY_TEAM) >= Rank.MAINTAINER:
+        allowance.set_paused(tx, paused)
+    names = tuple(each.name for each in chosen)
+    return Paused(teams=names, paused=paused, manager=manager and bool(call.installation.settings.model))

@@ -91,9 +91,10 @@ def _readable(command: Command, outcome: Outcome) -> str:
         for message in outcome.messages
         if (whole or isinstance(message, Notice | Started)) and message.kind != "approval"
     )
+    told = Outcome(seen).text.plain
     if any(isinstance(message, ApprovalRequest) for message in outcome.messages):
-        return "It waits for the person's approval, which they have been asked for."
-    return Outcome(seen).text.plain or "Done. The person has been shown the answer."
+        return f"The person has been asked for an approval, which is still to come.\n{told}"
+    return told or "Done. The person has been shown the answer."
 
 
 def _next(talk: Talk) -> Order:

@@ -123,7 +123,7 @@ def _ask(call: Call, team: Team, role: Account, text: str) -> None:
     board.require_open(team)
     named = (cards.find(call.tx, id) for id in re.findall(rf"{re.escape(team.name)}-\d+", text.lower())[:1])
     card = next((card for card in named if card and card.team == team.id), None)
-    about = runs.latest(call.tx, card.id).id if card else call.run
+    about = run.id if card and (run := runs.last(call.tx, card.id)) else call.run
     question = Remark(person=call.person, text=text)
     AskRole(reply_to=call.reply_to.but(account=role), question=question, about=about).send(call.tx, team)
 

@@ -1,10 +1,12 @@
 """How spending and budgets read."""
 
+from agents.manager.cost import ManagerCost
 from agents.messages.runs import Withheld
 from bot.commands.replies import Costs, Paused, TeamCost
 from bot.wording.phrases import allowance, cost, count, duration, some
-from bot.wording.text import Text, bullets, lines, mentions, t
+from bot.wording.text import Text, bullets, joined, lines, mentions, t
 from bot.wording.word import word
+from config.units import show_dollars
 from storage.spending import Spent
 
 
@@ -31,23 +33,38 @@ def _team(team: TeamCost) -> Text:
     )
 
 
+def _manager(manager: ManagerCost) -> Text:
+    budget = f"{show_dollars(manager.day_cost)} or {manager.day_tokens:,} tokens"
+    return lines(
+        t("**The manager**{}", " · paused" * manager.paused),
+        bullets(
+            [
+                f"Today (UTC): {_spent(manager.today)}. The budget is {budget}.",
+                f"Ever: {_spent(manager.ever)}.",
+            ]
+        ),
+    )
+
+
 @word.register
 def _(costs: Costs) -> Text:
     more = costs.total - len(costs.teams)
     return lines(
         *map(_team, costs.teams),
         more and t("And {}, which spent less today. `!cost TEAM` shows one.", count(more, "more team")),
-        t("`!set day_cost $100` changes a budget, and `!pause` stops all spending."),
+        costs.manager and _manager(costs.manager),
+        t("`!set day_cost $100` changes a team's budget, and `!pause` stops all spending."),
     )
 
 
 @word.register
 def _(message: Paused) -> Text:
-    if not message.teams:
+    who = joined([some(message.teams, 20), message.manager and "the manager"], ", and ")
+    if not who:
         return t("There is no team to {}.", "pause" if message.paused else "resume")
     if message.paused:
-        return t("Paused {}: no new work and no model calls until `!resume`.", some(message.teams, 20))
-    return t("Resumed {}.", some(message.teams, 20))
+        return t("Paused {}: no new work and no model calls until `!resume`.", who)
+    return t("Resumed {}.", who)
 
 
 @word.register

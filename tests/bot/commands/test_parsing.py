@@ -157,3 +157,10 @@ def test_settings_lists_every_key(calls):
     on_github = replace(calls["room"], team=calls["room"].team.but(source_kind="github"))
     shown = word(invoke(on_github, "settings", "")).plain
     assert [key for key in TeamSettings.model_fields if f"• {key}:" not in shown] == []
+
+
+def test_help_starts_with_spinup_and_names_every_command_in_a_screen_or_two(calls):
+    shown = word(invoke(calls["dm"], "help", "")).plain
+    assert re.findall(r"!\w+", shown)[0] == "!spinup"
+    assert {*re.findall(r"!(\w+)", shown)} == {*DECLARED} and len(shown) < 1500
+    assert "!status CARD" in word(invoke(calls["dm"], "help", " Work")).plain

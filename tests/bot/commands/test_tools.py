@@ -35,7 +35,11 @@ async def db(tmp_path):
 @pytest.fixture
 def run(db, tmp_path):
     installation = Installation(Home(tmp_path), Settings(), Signer(Home(tmp_path).signing_key), {})
-    return lambda person, name, wait=60, **given: perform(db, installation, person, name, given, wait=wait)
+
+    def run(person, name, wait=60, by_tool=True, **given):
+        return perform(db, installation, person, name, given, wait=wait, by_tool=by_tool)
+
+    return run
 
 
 async def in_dm(db, person):
@@ -51,6 +55,7 @@ def answer_errand(tx):
 
 def test_nothing_that_decides_grants_or_signs_in_is_a_tool():
     kept = {"approve", "reject", "revise", "allow", "guest", "revoke", "token", "console", "edit", "restore"}
+    kept |= {"tokens", "take", "recompile"}
     assert not kept & {tool.name for tool in tools()}
 
 
@@ -101,6 +106,6 @@ async def test_a_reply_that_comes_too_late_goes_to_the_persons_dm(db, run):
 
 
 async def test_a_request_for_approval_reaches_the_person_in_chat_too(db, run):
-    outcome = await run(OWNER, "teardown", team="api")
-    assert [type(message).__name__ for message in outcome.messages] == ["TeardownRequest"]
-    assert sorted(await in_dm(db, OWNER)) == ["OpenDirectRoom", "Seed", "Seed", "TeardownRequest"]
+    outcome = await run(OWNER, "teardown", by_tool=False, team="api")
+    assert [type(message).__name__ for message in outcome.messages] == ["TeardownQuestion"]
+    assert sorted(await in_dm(db, OWNER)) == ["OpenDirectRoom", "Seed", "Seed", "TeardownQuestion"]
