@@ -37,7 +37,7 @@ def add(tx: Tx, card: Card, blockers: Collection[Card], person: str) -> None:
 
 
 def link(tx: Tx, card: Card, blocker: Card, person: str) -> None:
-    """Work under way goes back to the lead, because it has to be done on top of the blocker's."""
+    """Work under way goes back to the lead, because it has to be proven on top of the blocker's."""
     if card.lane is Lane.DONE:
         raise Problem(
             f"{card.id} is merged, so it has nothing to wait for. Did you mean it the other way round?"

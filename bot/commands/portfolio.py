@@ -102,7 +102,7 @@ def dispatch(call: Call, team: Team, title: Rest) -> Reply:
 def link(call: Call, card: Card, after: Literal["after"], blocker: AnyCard) -> Reply:
     """Makes a card wait until another, of any team, is merged. Then it starts by itself.
 
-    If the card is under way, its work is set aside, and is done again on top of the merge.
+    If the card is under way, it stops, and any patch that it has is proven again after that merge.
     """
     linking.link(call.tx, card, blocker, call.person)
     said_in_thread = (
