@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
+from config.units import Seconds
 from config.value import Value
 
 SHORTEST_KEY = 32
@@ -18,14 +19,14 @@ def _address(text: str) -> str:
     return text
 
 
-def _queue(text: str) -> str:
+def checked_queue(text: str) -> str:
     if not re.fullmatch(r"[\w.-]{0,100}", text):
         raise ValueError("write up to 100 letters, digits, dots, dashes and underscores")
     return text
 
 
 Address = Annotated[str, AfterValidator(str.strip), AfterValidator(_address)]
-QueueName = Annotated[str, AfterValidator(str.strip), AfterValidator(_queue)]
+QueueName = Annotated[str, AfterValidator(str.strip), AfterValidator(checked_queue)]
 File = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
@@ -44,6 +45,9 @@ class JobSettings(Value):
         None,
         min_length=SHORTEST_KEY,
         description="The secret that the bots and their workers share. Empty: `worker.key` in the home.",
+    )
+    heartbeat: Seconds = Field(
+        30, description="How long a worker may be silent before its jobs run elsewhere."
     )
 
     @model_validator(mode="after")

@@ -51,6 +51,9 @@ class Job(Value):
     # The team's other jobs are stopped before this one starts.
     alone: ClassVar[bool] = False
 
+    async def prepare(self, site: Site) -> None:
+        """Comes before `run`, for imports that are too slow to make on the worker's event loop."""
+
 
 class Giving(Protocol[R_co]):
     """A job, seen by the type of its result."""

@@ -10,31 +10,38 @@ from agents.proof.results import Proof
 from agents.search.hits import Hit
 from agents.workspace.recipe import Recipe
 from config.model import ModelSettings
+from config.settings import Settings
+
+_loaded: set[str] = set()
 
 
-async def _load(settings: ModelSettings) -> None:
-    """The model libraries take seconds to import, and other teams' jobs must go on meanwhile."""
-    await asyncio.to_thread(lambda: importlib.import_module("agents.coders.model").preload(settings))
+class UsesModel(Job):
+    def model_in(self, settings: Settings) -> ModelSettings:
+        return settings
+
+    async def prepare(self, site: Site) -> None:
+        """The model libraries take seconds to import, and other teams' jobs must go on meanwhile."""
+        settings = self.model_in(site.settings)
+        if settings.model not in _loaded:
+            await asyncio.to_thread(lambda: importlib.import_module("agents.coders.model").preload(settings))
+            _loaded.add(settings.model)
 
 
-class Preload(Job):
-    remote = True
-
+class Preload(UsesModel):
     async def run(self, site: Site) -> None:
-        await _load(site.settings)
+        pass
 
 
-class Embed(Job):
+class Embed(UsesModel):
     texts: tuple[str, ...]
 
     async def run(self, site: Site) -> list[list[float]]:
-        await _load(site.settings)
         from agents.coders.model import embed
 
         return await embed(site.settings, self.texts)
 
 
-class ModelJob(Job):
+class ModelJob(UsesModel):
     heavy = True
     remote = True
     spends = True
@@ -45,7 +52,6 @@ class TriageRequest(ModelJob):
     commit: str
 
     async def run(self, site: Site) -> Triage:
-        await _load(site.settings)
         from agents.coders.triage import triage
 
         return await triage(site.settings, self.request, site.workspace, self.commit, site.channel)
@@ -59,7 +65,6 @@ class Investigate(ModelJob):
     commit: str
 
     async def run(self, site: Site) -> Brief:
-        await _load(site.settings)
         from agents.coders.investigate import investigate
 
         return await investigate(site.settings, workspace=site.workspace, channel=site.channel, **dict(self))
@@ -72,10 +77,12 @@ class Code(ModelJob):
     assignment: Assignment
     recipe: Recipe
 
-    async def run(self, site: Site) -> Attempt:
-        coder = site.settings.coder(self.coder)
+    def model_in(self, settings: Settings) -> ModelSettings:
+        coder = settings.coder(self.coder)
         # An ACP agent brings its own client for the model.
-        await _load(ModelSettings() if coder.acp else site.settings.model_of(coder))
+        return ModelSettings() if coder.acp else settings.model_of(coder)
+
+    async def run(self, site: Site) -> Attempt:
         from agents.coders.attempt import attempt
         from agents.workspace.repository import Conflict
 
@@ -98,7 +105,6 @@ class AnswerQuestion(ModelJob):
     commit: str
 
     async def run(self, site: Site) -> str:
-        await _load(site.settings)
         from agents.coders.answer import answer
 
         return await answer(site.settings, workspace=site.workspace, channel=site.channel, **dict(self))
@@ -110,7 +116,6 @@ class WriteAcceptanceTests(ModelJob):
     base: str
 
     async def run(self, site: Site) -> dict[str, str]:
-        await _load(site.settings)
         from agents.coders.acceptance import write_acceptance_tests
 
         return await write_acceptance_tests(
@@ -125,7 +130,6 @@ class Review(ModelJob):
     proof: Proof
 
     async def run(self, site: Site) -> str:
-        await _load(site.settings)
         from agents.coders.review import review
 
         return await review(site.settings, channel=site.channel, **dict(self))

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import pkgutil
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pydantic import JsonValue
@@ -11,8 +12,10 @@ from pydantic import JsonValue
 from agents.jobs.channel import Remark, Usage
 from agents.jobs.job import Site
 from agents.jobs.wire import Send, packed, unpacked
+from agents.workspace.workspace import Workspace
 from config.log import about
 from config.problem import as_problem
+from config.settings import Settings
 from config.team_models import TeamModels
 
 
@@ -57,6 +60,11 @@ class WiredChannel:
         return answer
 
 
+def workspace_at(folder: Path, settings: Settings) -> Workspace:
+    credentials = {name: secret.get_secret_value() for name, secret in settings.registry_credentials.items()}
+    return Workspace(folder, sandboxed=settings.sandbox != "none", credentials=credentials)
+
+
 async def perform(order: dict[str, Any], site: Site) -> dict[str, object]:
     """The job's last message: its result, or its problem."""
     with about(**order["subject"]):
@@ -64,6 +72,7 @@ async def perform(order: dict[str, Any], site: Site) -> dict[str, object]:
             job = pkgutil.resolve_name(order["start"]).model_validate(order["job"])
             if order["models"]:
                 site = replace(site, settings=TeamModels(**order["models"]).over(site.settings))
+            await job.prepare(site)
             return {"result": await job.run(site)}
         except Exception as error:
             return packed(as_problem(error))

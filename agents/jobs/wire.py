@@ -18,7 +18,7 @@ from storage.teams import Team
 
 Send = Callable[..., None]
 
-_LONGEST_LINE = 2**26
+LONGEST_LINE = 2**26
 # The kinds of problem that the engine tells apart.
 _KINDS: dict[str, type[Problem]] = {
     kind.__name__: kind for kind in (Problem, Transient, Outage, NotYet, Pending, Refused, OverBudget)
@@ -50,7 +50,7 @@ class Wire:
 
     @classmethod
     async def over(cls, end: socket.socket) -> "Wire":
-        return cls(*await asyncio.open_unix_connection(sock=end, limit=_LONGEST_LINE))
+        return cls(*await asyncio.open_unix_connection(sock=end, limit=LONGEST_LINE))
 
     def send(self, **fields: object) -> None:
         if not self._writer.is_closing():
@@ -61,7 +61,7 @@ class Wire:
         try:
             while (line := await self._reader.readline()).endswith(b"\n"):
                 yield json.loads(line)
-        except ConnectionError:
+        except OSError:
             return
 
     def close(self) -> None:

@@ -12,8 +12,9 @@ from agents.forge.forge import Forge, open_forge
 from agents.forge.source import Source
 from agents.jobs.channel import Remark
 from agents.jobs.job import Site
-from agents.jobs.performing import WiredChannel, perform
+from agents.jobs.performing import WiredChannel, perform, workspace_at
 from agents.jobs.wire import Wire, packed
+from agents.traces.exporting import exporting
 from agents.workspace.workspace import Workspace
 from config.home import Home
 from config.log import start_log
@@ -79,9 +80,7 @@ class Worker:
 
     def _open(self, team: int, source: Source) -> tuple[Workspace, Forge]:
         if team not in self._teams:
-            credentials = {k: v.get_secret_value() for k, v in self._settings.registry_credentials.items()}
-            sandboxed = self._settings.sandbox != "none"
-            workspace = Workspace(self._home.workspace(team), sandboxed=sandboxed, credentials=credentials)
+            workspace = workspace_at(self._home.workspace(team), self._settings)
             self._teams[team] = workspace, open_forge(source, workspace.repository, self._settings)
         return self._teams[team]
 
@@ -93,11 +92,12 @@ async def serve() -> None:
     lines = wire.lines()
     first = await anext(lines)
     home, settings = Home(Path(first["home"])), Settings.model_validate(first["settings"])
-    start_log(home, Redactor(settings.secrets()))
-    worker = Worker(wire, home, settings)
-    async for line in lines:
-        worker.handle(line)
-    await worker.stop()
+    start_log(home, redactor := Redactor(settings.secrets()))
+    async with exporting(redactor):
+        worker = Worker(wire, home, settings)
+        async for line in lines:
+            worker.handle(line)
+        await worker.stop()
 
 
 if __name__ == "__main__":

@@ -28,6 +28,9 @@ class Meter:
         self._started = folder.stat().st_ctime_ns
         self._free = shutil.disk_usage(folder).free
         self._walked = time.monotonic()
+        # A full disk would stop every team.
+        self._most = min(build.disk, self._free // 2)
+        self.disk_cap: Cap = "disk" if self._most == build.disk else "space"
 
     async def watch(self, pid: int) -> Cap:
         """Returns once the descendants of `pid` pass a cap."""
@@ -46,12 +49,12 @@ class Meter:
         # Resident sizes count shared pages many times. The exact figure is slow, so it only confirms.
         if all(_memory(family, exact=exact) > self._build.memory for exact in (False, True)):
             return "memory"
-        return "disk" if self.wrote_too_much() else None
+        return self.disk_cap if self.wrote_too_much() else None
 
     def wrote_too_much(self) -> bool:
         # Free space is the cheap sign, but other programs move it too.
         shrunk = self._free - shutil.disk_usage(self._folder).free
-        if shrunk < self._build.disk / 2 and time.monotonic() - self._walked < _DISK_PAUSE:
+        if shrunk < self._most / 2 and time.monotonic() - self._walked < _DISK_PAUSE:
             return False
         written = {}
         for _, entry in walk(self._folder):
@@ -60,7 +63,7 @@ class Meter:
                 if about.st_ctime_ns > self._started:
                     written[about.st_ino] = about.st_blocks * 512
         self._walked = time.monotonic()
-        return sum(written.values()) > self._build.disk
+        return sum(written.values()) > self._most
 
 
 def _memory(family: list[psutil.Process], *, exact: bool) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from config.problem import Problem, Transient
 
@@ -60,12 +61,14 @@ async def git(
     directory: Path,
     *args: str | Path,
     env: Mapping[str, str] | None = None,
-    stdin: bytes | str | None = None,
+    stdin: bytes | str | IO[bytes] | None = None,
+    stdout: IO[bytes] | None = None,
     ok: Container[int] = (0,),
     timeout: float = 1800,
 ) -> GitResult:
     """The person's own git settings apply (credential helpers, proxies), but no hook does."""
     inherited = {name: value for name, value in os.environ.items() if not _LOCATIONS.fullmatch(name)}
+    fed = stdin.encode() if isinstance(stdin, str) else stdin
     try:
         process = await asyncio.create_subprocess_exec(
             "git",
@@ -74,8 +77,8 @@ async def git(
             directory,
             *args,
             env={**inherited, **_UNATTENDED, **(env or {})},
-            stdin=asyncio.subprocess.DEVNULL if stdin is None else asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
+            stdin=asyncio.subprocess.PIPE if isinstance(fed, bytes) else fed or asyncio.subprocess.DEVNULL,
+            stdout=stdout or asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
             start_new_session=True,
         )
@@ -83,7 +86,7 @@ async def git(
         raise GitError("git is not installed. Install it with: sudo apt install git") from None
     try:
         async with asyncio.timeout(timeout):
-            stdout, stderr = await process.communicate(stdin.encode() if isinstance(stdin, str) else stdin)
+            output, stderr = await process.communicate(fed if isinstance(fed, bytes) else None)
     except TimeoutError:
         raise Transient(f"git {args[0]} did not finish in {timeout:.0f} s.") from None
     finally:
@@ -96,4 +99,4 @@ async def git(
     said = without_passwords(stderr.decode(errors="replace").strip())
     if code not in ok:
         raise GitError(f"git {args[0]} failed: {said[-1000:]}", said, code)
-    return GitResult(code, stdout, said)
+    return GitResult(code, output or b"", said)

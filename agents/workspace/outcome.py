@@ -9,7 +9,7 @@ from config.problem import Problem
 from config.units import show_duration
 from config.value import Value
 
-Cap = Literal["timeout", "memory", "processes", "disk", "output"]
+Cap = Literal["timeout", "memory", "processes", "disk", "space", "output"]
 
 
 class Outcome(Value):
@@ -26,6 +26,8 @@ class Outcome(Value):
         """Which cap stopped the command and how to raise it; empty if none did."""
         if self.cap is None:
             return ""
+        if self.cap == "space":
+            return "The command took half of the disk's free space and was stopped. Free some, then retry."
         did, show = {
             "timeout": ("ran for more than {}", show_duration),
             "memory": ("held more than {} of memory", _show_size),

@@ -113,7 +113,7 @@ async def run_capped(
     elif overused in done:
         cap = overused.result()
     elif await asyncio.to_thread(meter.wrote_too_much):
-        cap = "disk"
+        cap = meter.disk_cap
     seconds = time.monotonic() - started
     return Outcome(
         exit_code=code if code >= 0 else 128 - code, output=output.text(), seconds=seconds, cap=cap

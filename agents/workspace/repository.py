@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Container, Iterable, Mapping
 from contextlib import asynccontextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from agents.workspace.changes import Commit, FileChange, Identity
 from agents.workspace.fetching import SOURCE_HEAD, fetch_source
@@ -49,12 +49,15 @@ class Repository:
         self,
         *args: str | Path,
         env: Mapping[str, str] | None = None,
-        stdin: bytes | str | None = None,
+        stdin: bytes | str | IO[bytes] | None = None,
+        stdout: IO[bytes] | None = None,
         ok: Container[int] = (0,),
     ) -> GitResult:
         """git on this clone. Without the person's settings, no attribute can name a program to run."""
         env = {**OWN_SETTINGS, "GIT_DIR": str(self.path), **(env or {})}
-        return await git(Path(env.get("GIT_WORK_TREE", self.path)), *args, env=env, stdin=stdin, ok=ok)
+        return await git(
+            Path(env.get("GIT_WORK_TREE", self.path)), *args, env=env, stdin=stdin, stdout=stdout, ok=ok
+        )
 
     async def fetch(self, source: str, env: Mapping[str, str] | None = None) -> None:
         async with locked(self.path.with_name(self.path.name + ".lock")):
