@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +10,7 @@ from functools import partial
 from agents.engine.crew import Crew
 from agents.engine.engine import run_engine
 from agents.github.feed import run_feeds
-from agents.jobs.pool import Pool
+from agents.jobs.pool import open_pool
 from agents.portfolio.loop import run_portfolio
 from agents.record.signing import Signer
 from agents.teams.people import seat_owners
@@ -35,6 +35,8 @@ from config.problem import Problem, as_problem
 from config.redaction import Redactor
 from config.settings import Settings
 from storage.database import Database
+
+_Loop = Callable[[], Awaitable[None]]
 
 _PAUSE_AFTER_FAULT = 5
 
@@ -76,38 +78,47 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         chat = await stack.enter_async_context(connect(home, settings.matrix, embedded))
         owners = (*settings.owners, *([embedded.owner.user_id] if embedded else []))
         await db.write(seat_owners, owners)
-        pool = Pool(home, settings)
-        stack.push_async_callback(pool.close)
+        pool = await stack.enter_async_context(open_pool(home, settings, db))
 
         crew = Crew(db, pool, settings, signer, home)
         installation = Installation(home, settings, signer, chat.user_ids)
         await stack.enter_async_context(listening(crew, installation))
 
         synced = {account: asyncio.Event() for account in chat.listeners}
-        loops: list[Callable[[], Awaitable[None]]] = [
+        talking: list[_Loop] = [
             *(partial(ears.listen, db, chat, account, event) for account, event in synced.items()),
             partial(ears.act, db, installation, synced.values()),
             lambda: Dispatcher(db, chat).run(),
             partial(disk.watch, db),
             partial(keep_pruning, db, home),
-            partial(run_portfolio, db),
-            partial(run_talks, crew, installation),
             *(await collector.follow(db, pool.waiting) if collector else ()),
         ]
-        work = [partial(disk.while_roomy, partial(run, crew)) for run in (run_engine, run_feeds)]
-        tasks = [asyncio.create_task(_kept_going(loop)) for loop in (*loops, *work)]
-        try:
-            yield Running(embedded, dict(chat.user_ids), owners, signer.public_key, list(synced.values()))
-        finally:
-            for task in tasks[-len(work) :]:
-                task.cancel()
-            await drain(db)
-            for task in tasks[: -len(work)]:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        working = (
+            partial(run_engine, crew),
+            partial(run_feeds, crew),
+            partial(run_portfolio, db),
+            partial(run_talks, crew, installation),
+        )
+        # These end in reverse: the work stops, and then what it had to say goes out.
+        await stack.enter_async_context(_going(talking))
+        stack.push_async_callback(drain, db)
+        await stack.enter_async_context(_going([partial(disk.while_roomy, loop) for loop in working]))
+        stack.callback(pool.leave)
+        yield Running(embedded, dict(chat.user_ids), owners, signer.public_key, list(synced.values()))
 
 
-async def _kept_going(loop: Callable[[], Awaitable[None]]) -> None:
+@asynccontextmanager
+async def _going(loops: Sequence[_Loop]) -> AsyncIterator[None]:
+    tasks = [asyncio.create_task(_kept_going(loop)) for loop in loops]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _kept_going(loop: _Loop) -> None:
     """Each loop starts from what is stored, so after a fault it can simply start again."""
     while True:
         try:

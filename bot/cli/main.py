@@ -13,6 +13,7 @@ from bot.cli.init import init
 from bot.cli.locate import locate
 from bot.cli.record import proof, verify
 from bot.cli.up import up
+from bot.cli.worker import worker
 from config.problem import Problem
 
 app = typer.Typer(
@@ -21,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, up, init, doctor, locate, check, proof, verify, backup, restore):
+for command in (demo, up, init, doctor, locate, check, proof, verify, backup, restore, worker):
     app.command()(command)
 
 
