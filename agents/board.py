@@ -110,7 +110,8 @@ def retry(tx: Tx, card: Card, actor: str, asked_now: Details | None = None) -> C
     awaited = links.blockers(tx, card.id)
     lost = [p for p in cards.parts_of(tx, card.id) if p.lane is Lane.CANCELLED and p.id in awaited]
     if card.queued and not lost:
-        raise Problem(f"{card.id} starts by itself. !status {card.id} says what it waits for.")
+        why = card.blocked or "It starts by itself."
+        raise Problem(f"{card.id} is queued already. {why} !status {card.id} says what to do.")
     if last and not last.ended_at and last.wait is not WaitsFor.CARDS:
         raise Problem(f"{card.id} is still going. See !status {card.id}, or stop it with !cancel {card.id}.")
     if asked_now and asked_now.text != card.details.text:

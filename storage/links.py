@@ -1,5 +1,8 @@
 """Which cards wait for which, and the events that may end a wait."""
 
+import json
+from collections.abc import Collection
+
 from storage.database import Tx
 
 
@@ -50,9 +53,15 @@ def waiters_elsewhere(tx: Tx, team: int) -> list[str]:
     return [row[0] for row in tx.execute(query, (team,))]
 
 
-def active(tx: Tx) -> list[tuple[str, str]]:
-    """Each unfinished card that waits, with a blocker."""
-    return [(card, blocker) for card, blocker in tx.execute("SELECT card, blocker FROM links WHERE active")]
+def behind(tx: Tx, cards: Collection[str]) -> list[tuple[str, str]]:
+    """The links of those cards, and of whatever they wait for, as pairs of a card and its blocker."""
+    query = (
+        "WITH RECURSIVE found (card, blocker) AS ("
+        " SELECT card, blocker FROM json_each(?) JOIN links ON card = value"
+        " UNION SELECT links.card, links.blocker FROM found JOIN links ON links.card = found.blocker"
+        ") SELECT * FROM found"
+    )
+    return [(card, blocker) for card, blocker in tx.execute(query, (json.dumps([*cards]),))]
 
 
 def any_stirs(tx: Tx) -> bool:

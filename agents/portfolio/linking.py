@@ -49,9 +49,11 @@ def link(tx: Tx, card: Card, blocker: Card, person: str) -> None:
     run = runs.last(tx, card.id)
     if run is None or run.ended_at or run.wait is WaitsFor.CARDS:
         queue.hold(tx, card.id, card.queued_by or person)
-    # A run that hasn't begun meets the link in the lead's first step.
     elif run.state not in (RunState.QUEUED, RunState.AWAITING_DISPATCH, RunState.DISPATCHED):
         _rewind(tx, run, person)
+    # A run that begins with the lead meets the link there.
+    elif run.member is not Member.LEAD:
+        raise Problem(f"{card.id} is just starting. Send that again in a moment.")
 
 
 def unlink(tx: Tx, card: Card, blocker: str, person: str) -> None:

@@ -12,10 +12,10 @@ from storage.database import Tx
 from storage.spending import Spent
 from storage.teams import Team
 
-TEAMS_A_PAGE = 10
-_MOST_CARDS = 25
-_FEWEST_CARDS = 3
+TEAMS_A_PAGE = 8
 _MOST_STAGES = 8
+_MOST_CARDS = 20
+_FEWEST_CARDS = 2
 _CARDS_A_LANE = {Lane.DONE: 5, Lane.REVIEWS: 5, Lane.CANCELLED: 0}
 _MOST_A_LANE = 15
 
@@ -96,10 +96,9 @@ def plan(tx: Tx, names: Mapping[int, str]) -> Plan:
     order = {id: place for place, id in enumerate(portfolio.unfinished(tx, names))}
     sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(order, ()))
     awaited = set()
-    for card, blocker in links.active(tx):
-        if card in order:
-            sorter.add(card, blocker)
-            awaited.add(blocker)
+    for card, blocker in links.behind(tx, order):
+        sorter.add(card, blocker)
+        awaited.add(blocker)
     sorter.prepare()
     stages = []
     while free := sorter.get_ready():

@@ -71,12 +71,13 @@ def _relations(waits: CardWaits) -> Text:
 def _wait(waits: CardWaits) -> Text | None:
     card = waits.card
     if card.after:
-        return t(
-            "It starts by itself when {} merged. `!unlink {} after {}` ends that wait.",
-            t("{} {}", some(card.after, 8), "is" if len(card.after) == 1 else "are"),
-            card.id,
-            card.after[0] if len(card.after) == 1 else "CARD",
+        blocker, verb = (card.after[0], "is") if len(card.after) == 1 else ("CARD", "are")
+        cause = (
+            t("`!retry {}` brings that back.", blocker)
+            if card.blocked
+            else t("It starts by itself when {} {} merged.", some(card.after, 8), verb)
         )
+        return sentences(cause, t("`!unlink {} after {}` ends the wait.", card.id, blocker))
     return t(_OBSTACLES[waits.obstacle], card.id.rpartition("-")[0]) if waits.obstacle else None
 
 

@@ -1,5 +1,6 @@
 from collections import Counter
 from graphlib import TopologicalSorter
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -10,6 +11,7 @@ from agents.approval import requests
 from agents.coders.tasks import Part
 from agents.engine import transitions
 from agents.facts import Facts
+from agents.github import issues
 from agents.messages.portfolio import DisposalRequest
 from agents.messages.post import in_room
 from agents.portfolio import queue, splitting, starting
@@ -53,7 +55,7 @@ def test_a_card_starts_by_itself_when_the_last_of_its_blockers_merges(desk):
         ("!status docs-1", "backlog\nIt starts by itself when api-1 is merged. !unlink docs-1 after api-1"),
         ("!status api-1", "It holds up docs-1."),
         ("!board docs", "Backlog (1)\n• docs-1 · Describe it · after api-1"),
-        ("!retry docs-1", "docs-1 starts by itself"),
+        ("!retry docs-1", "docs-1 is queued already"),
         ("!cancel docs-1", "docs-1 is cancelled"),
         *(
             (f"!{name} docs-1", "never been started")
@@ -120,6 +122,7 @@ def test_a_blocked_blocker_is_waited_for_and_a_cancelled_one_blocks_until_it_is_
     assert not desk.card("docs-1").blocked
     desk.say("!cancel api-1")
     assert f"{OWNER} docs-1 is blocked: it waits for api-1, which was cancelled" in desk.heard_in("docs")
+    assert "!retry api-1 brings that back. !unlink docs-1 after api-1" in desk.say("!status docs-1")
     assert "First !retry api-1" in desk.say("!dispatch docs More\nafter: api-1")
     desk.say("!retry api-1")
     assert (desk.card("docs-1").blocked, desk.at_work()) == (None, ["api-1"])
@@ -188,6 +191,18 @@ def test_a_request_that_changes_while_its_card_is_queued_takes_nothing_over(desk
     desk.merge("api-2")
     assert Facts.of(runs.latest(desk.tx, "api-1")).spec == ""
     assert desk.card("api-1").details == Details(text=f"New words\n\n{OWNER} adds: Mind the tabs.")
+
+
+def test_an_issue_that_is_closed_cancels_its_queued_card(desk):
+    limit(desk, work_limit=1)
+    desk.say("!fix api Fault")
+    issue = SimpleNamespace(number=7, title="Sizes", body="", html_url="https://github.com/acme/api/issues/7")
+    assert issues.take(desk.tx, desk.api, issue, OWNER).queued
+    issues._closed(desk.tx, desk.api, 7)
+    desk.merge("api-1")
+    assert (desk.card("api-2").lane, desk.at_work()) == (Lane.CANCELLED, [])
+    assert issues.take(desk.tx, desk.api, issue, OWNER).id == "api-2"
+    assert desk.at_work() == ["api-2"]
 
 
 def test_the_parts_of_a_request_share_its_budget_and_its_fate(desk):

@@ -65,7 +65,7 @@ def test_a_rollup_of_many_teams_folds_the_quiet_and_pages_the_rest(desk):
     first, second = desk.say("!rollup"), desk.say("!rollup page 2")
     assert first.startswith("122 teams · 360 cards · $9.60 · 12 need a person")
     assert "110 quiet teams · 324 cards: 216 done, 108 cancelled · $8.64\nPage 1 of 2. !rollup 2" in first
-    assert (first.count("blocked:"), second.count("blocked:")) == (10, 2)
+    assert (first.count("blocked:"), second.count("blocked:")) == (8, 4)
     assert len({line for line in f"{first}\n{second}".splitlines() if "blocked:" in line}) == 12
     assert desk.say("!rollup 99") == second
 
@@ -80,6 +80,13 @@ def test_a_plan_puts_each_card_after_its_blockers(desk):
         "• docs-2 · Announce it · after docs-1",
     ]
     assert "1. First (5)\n• api-1 · Add paging · in progress\n• api-5" in desk.say("!plan")
+    desk.running("api-4")
+    desk.running("api-5")
+    desk.say("!link api-4 after docs-2")
+    desk.say("!link api-5 after api-1")
+    assert "2. Then (1)\n• api-5 · Lay a schema · after api-1 · foundation\n3. Then (1)\n• api-4" in desk.say(
+        "!plan api"
+    )
 
 
 def test_a_diff_says_each_change_once_to_each_person(desk):
