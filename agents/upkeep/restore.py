@@ -38,7 +38,9 @@ def restore(source: BinaryIO, name: str, home: Home, prepare: Callable[[Home, in
             faults = asyncio.run(db.write(_take_over, name, taken_at))
         prepare(draft, taken_at)
         os.sync()
-        home.root.chmod(0o700)
+        # A mounted volume may belong to someone else. What is moved into it is private anyway.
+        with suppress(PermissionError):
+            home.root.chmod(0o700)
         for path in draft.root.iterdir():
             path.rename(home.root / path.name)
     return Restored(

@@ -60,9 +60,9 @@ async def test_a_backup_under_load_restores_after_the_homeserver_has_moved_on(sy
         assert (await taking).returncode == 0, taking.result().stderr
 
         await room.expect("approval", card="calc-2")
-        await room.ask("!revoke @bob:localhost")
         await room.send("!check two")
         lost_request = await room.expect("approval", card="calc-3")
+        await room.ask("!revoke @bob:localhost")
         owner.client.invalidate_outbound_session(room.id)
         await room.ask("!decide Under a key that the backup lacks")
         await office.bots.stop()
