@@ -62,6 +62,12 @@ class Facts(Value):
     # Why the patch was sent back, for the fixer's next attempt.
     failure: str = ""
 
+    # What read-only members said before there was a patch, and the writing members who have had this one.
+    advice: dict[str, str] = {}
+    written_by: tuple[str, ...] = ()
+    # The step that a person's review has let through.
+    cleared_step: int = 0
+
     acceptance: dict[str, str] | None = None
     # The verifier's own tests that were taken to be wrong.
     dropped_tests: tuple[str, ...] = ()

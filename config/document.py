@@ -1,5 +1,6 @@
-"""Reads a YAML file into a typed value. Every error names the line and the remedy."""
+"""Reads a YAML or JSON file into a typed value. Every error names the line and the remedy."""
 
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,30 +20,106 @@ DEEPEST = 20
 MOST_VALUES = 50_000
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_TAG = re.compile("![^!]")
 _CURLY = "“”‘’"
+
+
+class Lines:
+    """The line on which each value of a file was written."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.of: dict[Place, int] = {(): 1}
+
+    def at(self, line: int, sentence: str) -> Problem:
+        return Problem(f"{self.name}, line {line}: {sentence}")
+
+    def problem(self, place: Place, sentence: str) -> Problem:
+        while place not in self.of:
+            place = place[:-1]
+        return self.at(self.of[place], sentence)
+
+    def note(self, place: Place, line: int) -> None:
+        """Refuses a key that was written before."""
+        if earlier := self.of.get(place):
+            raise self.at(line, f"{place[-1]} is already set on line {earlier}. Keep one.")
+        self.of[place] = line
+
+    def validated(self, data: object, model: type[M]) -> M:
+        try:
+            return model.model_validate(data)
+        except ValidationError as invalid:
+            # A misspelt key explains the one that is missing.
+            first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+            raise self.problem(first["loc"], explain(model, first)) from None
 
 
 def read_document(path: Path, model: type[M], variables: Mapping[str, str] | None = None) -> M:
     """With `variables`, `${NAME}` in a value is replaced."""
+    lines = Lines(str(path))
+    return lines.validated(parse(read_text(path), lines, variables), model)
+
+
+def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise Problem(f"{path} is over {LARGEST_FILE:,} bytes. Is it the right file?")
-        written = path.read_bytes()
+        with path.open("rb") as file:
+            return decoded(file.read(largest + 1), str(path), largest)
     except OSError as error:
         raise Problem(f"Can't read {path}: {error.strerror}.") from None
-    reader = _Reader(path, variables)
-    data = reader.read(written)
+
+
+def decoded(written: bytes, name: str, largest: int) -> str:
+    """With no BOM, and a line feed at each line's end."""
+    if len(written) > largest:
+        raise Problem(f"{name} is over {largest:,} bytes. Is it the right file?")
     try:
-        return model.model_validate(data)
-    except ValidationError as invalid:
-        first = invalid.errors()[0]
-        raise reader.problem(first["loc"], explain(model, first)) from None
+        text = written.decode(json.detect_encoding(written))
+    except UnicodeDecodeError as error:
+        line = written.count(b"\n", 0, error.start) + 1
+        raise Lines(name).at(line, "this is not UTF-8 text. Save it as UTF-8.") from None
+    return re.sub("\r\n?", "\n", text)
+
+
+def parse(text: str, lines: Lines, variables: Mapping[str, str] | None = None) -> Any:
+    """Every scalar stays text, so that the schema decides whether `no` or `1.10` is a word."""
+    root = compose(text, lines)
+    return {} if root is None or is_empty(root) else _Reader(lines, variables).convert(root, ())
+
+
+def compose(text: str, lines: Lines) -> yaml.Node | None:
+    if text.lstrip().startswith("{"):
+        # JSON may be indented with tabs, which it allows nowhere else and YAML not at all.
+        text = text.replace("\t", " ")
+    try:
+        root: yaml.Node | None = yaml.compose(text, Loader=yaml.SafeLoader)
+        return root
+    except yaml.MarkedYAMLError as error:
+        if "\xa0" in text:
+            line = text.partition("\xa0")[0].count("\n") + 1
+            raise lines.at(line, "this has a no-break space. Type a plain one in its place.") from None
+        mark = error.problem_mark
+        if error.context_mark and "scanning" in (error.context or ""):
+            mark = error.context_mark
+        raise lines.at(
+            mark.line + 1 if mark else 1,
+            f"this is not valid YAML ({error.problem}). Indent with spaces, and put straight quotes "
+            "around a value that holds a colon or starts with @, * or {.",
+        ) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise lines.at(line, "this has a control character. Remove it, and save as UTF-8 text.") from None
+    except RecursionError:
+        raise lines.at(1, f"nested more than {DEEPEST} levels deep. Simplify it.") from None
+
+
+def is_empty(node: yaml.Node) -> bool:
+    return node.tag == "tag:yaml.org,2002:null"
 
 
 def explain(model: type[BaseModel], error: ErrorDetails) -> str:
     """One validation error as a sentence. It never repeats the value, which may be a secret."""
     place = error["loc"]
-    name = ".".join(str(part) for part in place)
+    name = ".".join(str(part) for part in place if part != "[key]")
     match error["type"]:
         case "extra_forbidden":
             known = _keys_at(model, place[:-1])
@@ -52,6 +129,10 @@ def explain(model: type[BaseModel], error: ErrorDetails) -> str:
             return f"{name} is missing. Add it."
         case "tuple_type" | "list_type":
             return f"{name} must be a list, such as [one, two]."
+        case "string_type":
+            return f"{name} must be text. Put straight quotes around it."
+        case "bool_parsing" | "bool_type":
+            return f"{name} must be true or false."
         case "model_type" | "dict_type":
             return f"{name or 'the file'} must hold `key: value` lines, with a space after each colon."
     reason = error["msg"].removeprefix("Value error, ")
@@ -69,46 +150,19 @@ def _keys_at(shape: Any, place: Place) -> list[str]:
 
 
 class _Reader:
-    """Keeps every scalar as text, so that the schema decides whether `no` or `1.10` is a word."""
-
-    def __init__(self, path: Path, variables: Mapping[str, str] | None) -> None:
-        self._path = path
+    def __init__(self, lines: Lines, variables: Mapping[str, str] | None) -> None:
+        self._lines = lines
         self._variables = variables
-        self._lines: dict[Place, int] = {(): 1}
 
-    def read(self, written: bytes) -> object:
-        try:
-            root = yaml.compose(written, Loader=yaml.SafeLoader)
-        except yaml.MarkedYAMLError as error:
-            if b"\xc2\xa0" in written:
-                self._lines[()] = written.partition(b"\xc2\xa0")[0].count(b"\n") + 1
-                raise self.problem((), "this has a no-break space. Type a plain one in its place.") from None
-            mark = error.problem_mark
-            if error.context_mark and "scanning" in (error.context or ""):
-                mark = error.context_mark
-            self._lines[()] = mark.line + 1 if mark else 1
-            raise self.problem(
-                (),
-                f"this is not valid YAML ({error.problem}). Indent with spaces, and put straight quotes "
-                "around a value that holds a colon or starts with @, * or {.",
-            ) from None
-        except yaml.YAMLError:
-            raise Problem(f"{self._path} is not UTF-8 text. Save it as UTF-8.") from None
-        except RecursionError:
-            raise self.problem((), f"nested more than {DEEPEST} levels deep.") from None
-        return {} if root is None or _is_empty(root) else self._convert(root, ())
-
-    def problem(self, place: Place, sentence: str) -> Problem:
-        while place not in self._lines:
-            place = place[:-1]
-        return Problem(f"{self._path}, line {self._lines[place]}: {sentence}")
-
-    def _convert(self, node: yaml.Node, place: Place) -> object:
-        self._lines.setdefault(place, node.start_mark.line + 1)
-        if len(place) > DEEPEST or len(self._lines) > MOST_VALUES:
-            raise self.problem(place, f"more than {DEEPEST} levels or {MOST_VALUES:,} values. Simplify it.")
+    def convert(self, node: yaml.Node, place: Place) -> object:
+        lines, mark = self._lines, node.start_mark
+        lines.of.setdefault(place, mark.line + 1)
+        if len(place) > DEEPEST or len(lines.of) > MOST_VALUES:
+            raise lines.problem(place, f"more than {DEEPEST} levels or {MOST_VALUES:,} values. Simplify it.")
+        if _TAG.match(mark.buffer or "", mark.pointer or 0):
+            raise lines.problem(place, "YAML drops a ! at the start. Put straight quotes around the value.")
         if isinstance(node, yaml.SequenceNode):
-            return [self._convert(item, (*place, index)) for index, item in enumerate(node.value)]
+            return [self.convert(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
         return self._scalar(node, place)
@@ -116,27 +170,24 @@ class _Reader:
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, object]:
         mapping = {}
         for key_node, value in node.value:
-            key = str(key_node.value)
-            earlier = self._lines.get((*place, key))
-            self._lines[(*place, key)] = key_node.start_mark.line + 1
-            if earlier:
-                raise self.problem((*place, key), f"{key} is already set on line {earlier}. Keep one.")
-            if not _is_empty(value):
-                mapping[key] = self._convert(value, (*place, key))
+            if not isinstance(key_node, yaml.ScalarNode):
+                raise self._lines.problem(place, "put straight quotes around a value that starts with {{.")
+            key = key_node.value
+            self._lines.note((*place, key), key_node.start_mark.line + 1)
+            if not is_empty(value):
+                mapping[key] = self.convert(value, (*place, key))
         return mapping
 
     def _scalar(self, node: yaml.Node, place: Place) -> str:
-        text: str = node.value
+        # JSON writes an emoji as two escaped halves, which PyYAML leaves apart.
+        text: str = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if not getattr(node, "style", None) and text[:1] in tuple(_CURLY):
-            raise self.problem(place, 'this value has curly quotes. Use straight ones: "like this".')
+            raise self._lines.problem(place, 'this value has curly quotes. Use straight ones: "like this".')
         variables = self._variables
         if variables is None:
             return text
         for name in _VARIABLE.findall(text):
             if name not in variables:
-                raise self.problem(place, f"the environment variable {name} is not set. Export it first.")
+                sentence = f"the environment variable {name} is not set. Export it first."
+                raise self._lines.problem(place, sentence)
         return _VARIABLE.sub(lambda found: variables[found[1]], text)
-
-
-def _is_empty(node: yaml.Node) -> bool:
-    return node.tag == "tag:yaml.org,2002:null"

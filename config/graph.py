@@ -5,7 +5,7 @@ import re
 from enum import StrEnum
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from config.value import Value
 
@@ -111,6 +111,19 @@ class Route(Value):
     when: Condition = Condition()
     # A member, or `END`.
     to: Name
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, written: object) -> object:
+        """`- default: fixer`, and a sentence straight after `when`."""
+        match written:
+            case {"default": to, **rest} if not rest:
+                return {"to": to}
+            case {"when": str(sentence), **rest}:
+                if re.match(r"\s*(outcome|kind|verdict|difficulty|paths?)\s*(is\b|[=:])", sentence):
+                    raise ValueError("write a fact as a key, such as when: {verdict: suspect}")
+                return {"when": {"judge": sentence}, **rest}
+        return written
 
     @property
     def goes_back(self) -> bool:

@@ -27,6 +27,7 @@ class Team(Value):
     paused: bool = False
     created_by: str
     graph: Graph
+    # The settings that the template had, which `set KEY default` goes back to, and those of the blueprint.
     presets: Json = {}
     choices: Json = {}
     survey: Json | None = None
@@ -34,8 +35,7 @@ class Team(Value):
 
     @property
     def settings(self) -> TeamSettings:
-        """What people chose, over what the template preset, over the defaults."""
-        return TeamSettings.model_validate(self.presets | self.choices)
+        return TeamSettings.model_validate(self.choices)
 
     @property
     def on_github(self) -> bool:
@@ -68,6 +68,10 @@ def names(tx: Tx) -> dict[int, str]:
     """Of the teams that are not closed, in alphabetical order."""
     rows = tx.execute("SELECT id, name FROM teams WHERE state != 'closed' ORDER BY name")
     return {row["id"]: row["name"] for row in rows}
+
+
+def on_source(tx: Tx, source: str) -> Team | None:
+    return _table.first(tx, "source = ? COLLATE NOCASE AND state != 'closed'", source)
 
 
 def open_ids(tx: Tx) -> list[int]:

@@ -12,7 +12,7 @@ from config.accounts import Account
 from config.problem import Problem
 from storage import approvals, cards, evidence
 from storage.approvals import Action, ApprovalState
-from storage.cards import Kind
+from storage.cards import Kind, Lane
 from storage.database import Tx
 from storage.runs import Run
 
@@ -39,6 +39,9 @@ def close(tx: Tx, run: Run, signer: Signer) -> None:
         signer=signer.public_key,
         file=file_name(run.card),
     )
+    if not (facts.merged or summary.is_review):
+        # The blueprint led to the end without a merge. What was delivered is left to people.
+        cards.place(tx, run.card, Lane.IN_REVIEW if facts.branch else Lane.CANCELLED)
     publish(tx, run.card)
     say(tx, run, Account.ARCHIVIST, summary)
     say(

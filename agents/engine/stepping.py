@@ -1,6 +1,5 @@
 """Takes one run one step further."""
 
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,25 +10,16 @@ from agents.forge.refusals import NotYet, Outage
 from agents.jobs.channel import OverBudget
 from agents.messages.post import say
 from agents.messages.runs import Retrying
-from agents.roles import approval, archivist, delivery, fixer, lead, locator, merge, reviewer, verifier
-from config.graph import Member
+from agents.roles import clearance, custom
+from agents.roles.cast import role_of
+from agents.traces import subjects
+from config.graph import Outcome
+from config.log import about
 from config.problem import Problem, Transient, as_problem
 from storage import runs
 from storage.cards import Lane
 from storage.database import Tx
 from storage.runs import Run, RunState, WaitsFor
-
-ROLES: dict[Member, Callable[[Turn], Awaitable[Done]]] = {
-    Member.LEAD: lead.work,
-    Member.LOCATOR: locator.work,
-    Member.FIXER: fixer.work,
-    Member.VERIFIER: verifier.work,
-    Member.DELIVERY: delivery.work,
-    Member.APPROVAL: approval.work,
-    Member.MERGE: merge.work,
-    Member.ARCHIVIST: archivist.work,
-    Member.REVIEWER: reviewer.work,
-}
 
 # A short hiccup is not worth a message.
 _RETRIES_IN_SILENCE = 3
@@ -41,7 +31,7 @@ async def take_step(crew: Crew, id: int, version: int) -> None:
             raise Overtaken
         return run
 
-    with suppress(Overtaken):
+    with suppress(Overtaken), about(**await crew.db.read(subjects.of_run, id)):
         try:
             if turn := await crew.db.write(lambda tx: _open(tx, crew, unmoved(tx))):
                 await crew.db.write(_end, turn, await _work(turn))
@@ -69,7 +59,10 @@ class _Onward(NamedTuple):
 
 async def _work(turn: Turn) -> _Onward | Wait | Drop | Problem:
     try:
-        done = await ROLES[Member(turn.step.member)](turn)
+        if not (done := custom.passed_over(turn)):
+            if instead := await clearance.clear(turn):
+                return _Onward(Done(outcome=Outcome.SENT_BACK), instead)
+            done = await role_of(turn.step.member, turn.node)(turn)
         return _Onward(done, await routing.choose(turn, done))
     except (Wait, Drop, Problem) as ending:
         return ending

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, assert_never
 
+from pydantic import JsonValue
+
 from agents.budget import Meter, shortfall
 from agents.coders.tasks import Request
 from agents.engine import live_card
@@ -131,7 +133,8 @@ class Turn:
     @property
     def request(self) -> Request:
         facts, details = self.facts, self.card.details
-        parts = (details.text, facts.spec, facts.red and f"The gate fails:\n{facts.red.output}")
+        advice = (f"{member} advises: {said}" for member, said in facts.advice.items())
+        parts = (details.text, facts.spec, *advice, facts.red and f"The gate fails:\n{facts.red.output}")
         text = "\n\n".join(dict.fromkeys(part for part in parts if part))
         return Request(title=self.card.title, text=text, accept=facts.accept, remarks=self.remarks)
 
@@ -200,6 +203,12 @@ class _Line(Meter):
     async def ended(self) -> None:
         if self._spends:
             await super().ended()
+
+    async def answer(self, topic: str, question: JsonValue) -> JsonValue:
+        # The desk imports this module.
+        from agents.outside.desk import answer_coder
+
+        return await answer_coder(self._turn.crew, self._turn.step, question)
 
     async def progress(self, doing: str) -> None:
         await self._db.write(lambda tx: live_card.show_progress(tx, self._turn.current(tx), doing))

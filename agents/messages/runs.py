@@ -91,6 +91,15 @@ class SentBack(Handoff):
     reason: str
 
 
+class Concluded(Handoff):
+    """From a custom member."""
+
+    member: str
+    summary: str
+    # Set if it added to the change.
+    patch: Patch | None = None
+
+
 class Question(Call):
     kind = "question"
 

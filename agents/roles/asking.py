@@ -3,7 +3,7 @@
 from agents.approval import requests
 from agents.engine.turn import SENT_BACK, Done, Turn, Wait
 from agents.facts import Method
-from agents.messages.approvals import PatchRequest
+from agents.messages.approvals import ApprovalRequest, PatchRequest
 from agents.messages.post import File, in_thread, preview_of
 from agents.roles.patches import diff_of
 from storage import approvals
@@ -11,7 +11,7 @@ from storage.approvals import Action, ApprovalState
 from storage.runs import RunState, WaitsFor
 
 
-async def ask(turn: Turn, action: Action, request: PatchRequest, suspect: bool = False) -> Done | None:
+async def ask(turn: Turn, action: Action, request: ApprovalRequest, suspect: bool = False) -> Done | None:
     """None once it is granted, and the way back to the fixer after a `revise`. Anything else ends the run."""
     asked = await turn.crew.db.read(approvals.of_run, turn.run.id)
     state = next(
@@ -25,22 +25,33 @@ async def ask(turn: Turn, action: Action, request: PatchRequest, suspect: bool =
         # A person's wish earns the coder a full set of attempts, and no other way of fixing can meet it.
         turn.learn(tried=(Method.AUTOFIX, Method.REVERT), suspicion_raised=False, acceptance={})
         return Done(outcome=SENT_BACK)
-    diff = await diff_of(turn)
-    preview = preview_of(diff)
-    if preview != diff:
-        turn.say(File(name=f"{turn.card.id}.patch", mime="text/x-diff", text=diff))
+    if isinstance(request, PatchRequest):
+        diff = await diff_of(turn)
+        preview = preview_of(diff)
+        request = request.but(diff=preview, diff_is_whole=preview == diff)
+        if preview != diff:
+            turn.say(File(name=f"{turn.card.id}.patch", mime="text/x-diff", text=diff))
+    target, sha = at_stake(turn)
     turn.then(
         lambda tx: requests.ask(
             tx,
             turn.team,
             turn.run.but(state=RunState.AWAITING_APPROVAL),
             in_thread(turn.run, turn.account),
-            request.but(diff=preview, diff_is_whole=preview == diff),
+            request,
             action=action,
             requester=turn.run.requester,
-            target=turn.base.branch,
-            sha=turn.patch.commit,
+            target=target,
+            sha=sha,
             suspect=suspect,
         )
     )
     raise Wait(WaitsFor.APPROVAL)
+
+
+def at_stake(turn: Turn) -> tuple[str, str]:
+    """The branch and the commit that an approval is bound to. Before there is a patch, that is the base."""
+    base, patch = turn.facts.base, turn.facts.patch
+    if base is None:
+        return turn.team.name, ""
+    return base.branch, (patch or base).commit

@@ -12,18 +12,16 @@ from agents.roles.patches import adopt, restyled
 
 async def work(turn: Turn) -> Done:
     facts, base = turn.facts, turn.base
-    if facts.patch and not facts.failure:
-        # An earlier run made it, and stopped for a reason that wasn't the patch's fault.
-        kept = await adopt(turn, facts.patch.commit, facts.patch.method, facts.patch.summary)
-        return Done(Patched(patch=kept))
+    if done := await kept(turn):
+        return done
     if facts.red and base.recipe.autofixers and _first_try(turn, Method.AUTOFIX):
         if commit := await turn.job(Autofix(recipe=base.recipe, base=base.commit)):
             commands = " && ".join(base.recipe.autofixers)
-            return Done(Patched(patch=await _take(turn, commit, Method.AUTOFIX, commands)))
+            return Done(Patched(patch=await take(turn, commit, Method.AUTOFIX, commands)))
         turn.record("attempt", {"method": Method.AUTOFIX, "result": "the gate stayed red"})
     if turn.has_coder and Method.CODER not in facts.tried:
         if found := await climb(turn):
-            patch = await _take(turn, found.commit, Method.CODER, found.summary)
+            patch = await take(turn, found.commit, Method.CODER, found.summary)
             note(turn, with_verifier=found.but(commit=patch.commit))
             tier = turn.facts.climb.tier if len(turn.settings.rungs()) > 1 else None
             return Done(Patched(patch=patch, candidate=found.but(score=None), tier=tier))
@@ -34,10 +32,18 @@ async def work(turn: Turn) -> Done:
     if (culprit := facts.breakage.culprit) and _first_try(turn, Method.REVERT):
         if commit := await turn.job(Revert(base=base.commit, culprit=culprit)):
             reverted = f'{culprit.sha[:7]} "{culprit.subject}"'
-            return Done(Patched(patch=await _take(turn, commit, Method.REVERT, reverted)))
+            return Done(Patched(patch=await take(turn, commit, Method.REVERT, reverted)))
         turn.record("attempt", {"method": Method.REVERT, "result": "later commits conflict with it"})
         conflict = f"Later commits conflict with a revert of {culprit.sha[:7]}."
     raise _spent(turn, conflict)
+
+
+async def kept(turn: Turn) -> Done | None:
+    """A patch that an earlier run made, which stopped for a reason that wasn't the patch's fault."""
+    patch = turn.facts.patch
+    if not patch or turn.facts.failure:
+        return None
+    return Done(Patched(patch=await adopt(turn, patch.commit, patch.method, patch.summary)))
 
 
 def _first_try(turn: Turn, method: Method) -> bool:
@@ -47,7 +53,7 @@ def _first_try(turn: Turn, method: Method) -> bool:
     return True
 
 
-async def _take(turn: Turn, commit: str, method: Method, summary: str) -> Patch:
+async def take(turn: Turn, commit: str, method: Method, summary: str) -> Patch:
     earlier = turn.facts.patch if method is Method.CODER else None
     commit = await restyled(turn, commit, earlier.commit if earlier else turn.base.commit)
     return await adopt(turn, commit, method, summary)

@@ -39,7 +39,7 @@ async def adopt(turn: Turn, commit: str, method: Method, summary: str) -> Patch:
     found = await turn.job(KeepPatch(name=kept_as(turn), base=turn.base.commit, commit=commit))
     paths = tuple(change.path for change in found.changes)
     patch = Patch(commit=commit, method=method, size=found.size, paths=paths, summary=summary)
-    turn.learn(patch=patch, proof=None, failure="")
+    turn.learn(patch=patch, proof=None, failure="", written_by=())
     turn.record("patch", {"commit": commit, "base": turn.base.commit, "method": method, **dict(found)})
     turn.then(lambda tx: requests.void(tx, turn.run, "the change has a new commit"))
     return patch

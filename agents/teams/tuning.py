@@ -1,58 +1,47 @@
-"""Changes a team's settings."""
+"""Changes one of a team's settings, by saving its blueprint."""
 
 from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
 
 from agents import board
-from agents.messages.post import Address
+from agents.blueprints import guard, saving
+from agents.blueprints.saving import Editor
 from agents.teams import people
-from agents.teams.pausing import wake_withheld
-from agents.teams.survey import Survey
-from config.build import Build
+from config.blueprint import place_of
 from config.document import explain
 from config.problem import Problem
-from config.settings import Settings
-from config.team import BUDGET_KEYS, GITHUB_KEYS, TeamSettings
-from storage import errands, evidence, teams
+from config.rewriting import with_value
+from config.team import GITHUB_KEYS, TeamSettings
+from storage import evidence, revisions, teams
 from storage.database import Tx
 from storage.grants import Rank
-from storage.table import Json
 from storage.teams import Team
 
-_GATE_KEYS = {*Build.model_fields, "base"}
-# These guard the approvals, the network and the owner's credentials.
-_OWNERS_KEYS = {"approvals", "self_approval", "approve_with", "delivery", "egress", "credentials"}
 
-
-def validated(choices: Json) -> Json:
-    try:
-        return TeamSettings.model_validate(choices).model_dump(mode="json", exclude_unset=True)
-    except ValidationError as invalid:
-        raise Problem(f"Nothing was changed: {explain(TeamSettings, invalid.errors()[0])}") from None
-
-
-def change(
-    tx: Tx, team: Team, key: str, value: object | None, person: str, settings: Settings, reply_to: Address
-) -> bool:
+def change(editor: Editor, team: Team, key: str, value: object | None) -> bool:
     """None goes back to the template or the default. Returns whether the gate is being tried again."""
+    assert editor.person, "`set` is typed by someone"
     board.require_open(team)
     if key in GITHUB_KEYS and not team.on_github:
         raise Problem(f"{key} is a setting of teams on GitHub, and {team.name} works on {team.source}.")
-    if key in _OWNERS_KEYS | BUDGET_KEYS:
-        people.require(tx, person, team.id, Rank.OWNER, f"set {key}")
-    others = {name: chosen for name, chosen in team.choices.items() if name != key}
-    team = teams.update(tx, team.id, choices=validated(others if value is None else others | {key: value}))
-    if unknown := sorted({*team.settings.credentials} - {*settings.registry_credentials}):
-        raise Problem(
-            f"{unknown[0]} is not under `registry_credentials` in patchroom.yaml. Add it, and restart."
-        )
-    if team.settings.approve_with == "reply" and not settings.matrix.encrypt_rooms and key == "approve_with":
-        raise Problem("Encrypted replies need encrypted rooms, and `matrix.encrypt_rooms` is off.")
-    evidence.for_team(tx, team.id, person, "setting", {"key": key, "value": team.settings.shown()[key]})
-    if key in BUDGET_KEYS:
-        wake_withheld(tx, team.id)
-    if key == "base":
-        teams.update(tx, team.id, survey=None)
-    if key in _GATE_KEYS:
-        errands.drop(tx, team.id, Survey.__name__)
-        Survey(reply_to=reply_to, person=person).send(tx, team)
-    return key in _GATE_KEYS
+    guard.require_right_to_set(editor.tx, team, key, editor.person)
+    typed = team.presets.get(key) if value is None else to_jsonable_python(value)
+    try:
+        TeamSettings.model_validate({} if typed is None else {key: typed})
+    except ValidationError as invalid:
+        raise Problem(f"Nothing was changed: {explain(TeamSettings, invalid.errors()[0])}") from None
+    current = revisions.current(editor.tx, team.id)
+    text = with_value(current.text, place_of(key), typed, team.name + current.suffix)
+    saved = saving.rewrite(editor, team, None, text, f"set {key}")
+    if key in saving.GATE_KEYS and not saved.trying_gate:
+        # The same value again is how people ask for another try.
+        saving.try_gate(editor, team)
+    return key in saving.GATE_KEYS
+
+
+def set_keep(tx: Tx, team: Team, keep: bool, person: str) -> Team:
+    """How long a team lives is no part of its blueprint, so no template or restore can change it."""
+    board.require_open(team)
+    people.require(tx, person, team.id, Rank.OWNER, "set keep")
+    evidence.for_team(tx, team.id, person, "setting", {"key": "keep", "value": keep})
+    return teams.update(tx, team.id, keep=keep)

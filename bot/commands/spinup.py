@@ -1,10 +1,16 @@
 """The command that starts a team."""
 
-from agents.forge.source import parse_source
-from agents.teams.spinup import spin_up
+from contextlib import suppress
+
+from agents.forge.source import Source, parse_source
+from agents.teams.spinup import Order, spin_up
 from bot.commands.declaration import Call, Reply, command
 from bot.commands.words import as_shell
-from config.blueprint import load_template
+from config.archetype import Archetype
+from config.problem import Problem, did_you_mean
+from config.settings import Settings
+from config.template import find_template
+from storage import teams
 from storage.grants import Rank
 
 
@@ -21,11 +27,45 @@ def spinup(
 ) -> Reply:
     """Starts a team on a repository, and opens its room.
 
-    REPO is a folder on the bots' machine, a git URL, or OWNER/NAME on GitHub. The gate is the command that
-    must pass, and set-up installs what it needs. Left out, both are detected from the build files.
+    REPO is a folder on the bots' machine, a git URL, OWNER/NAME on GitHub, or the name of an archetype. The
+    gate is the command that must pass, and set-up installs what it needs. Left out, both are detected from
+    the build files. The shipped templates are `default`, `docs` and `security`. The team is disposable
+    unless you add `keep`.
     """
     settings = call.installation.settings
-    blueprint = load_template(template or settings.team_template, call.installation.home.root)
-    choices = {key: as_shell(value) for key, value in (("gate", gate), ("setup", setup)) if value}
-    spin_up(call.tx, name, parse_source(repo, settings), blueprint, choices, keep, call.person, call.reply_to)
+    archetype = next((a for known, a in settings.archetypes.items() if known.lower() == repo.lower()), None)
+    preset = archetype or Archetype(repo=repo)
+    try:
+        source = parse_source(preset.repo, settings)
+    except Problem as problem:
+        hint = "" if archetype else did_you_mean(repo, settings.archetypes, "the archetype ")
+        raise Problem(f"{problem}{hint}") from None
+    if call.by_tool and (
+        template
+        or teams.on_source(call.tx, source.location)
+        or (not archetype and _is_pinned(source, settings))
+    ):
+        raise Problem(
+            "Only a person can choose a template, pass over an archetype or put a second team on a "
+            f"repository, because that sets the rules for approving. Send it in chat: !spinup {name} {repo}"
+        )
+    order = Order(
+        name=name,
+        source=source,
+        template=find_template(
+            template or preset.template or settings.team_template, call.installation.home.root
+        ),
+        gate=as_shell(gate) or preset.gate,
+        setup=as_shell(setup),
+        keep=keep,
+    )
+    spin_up(call.tx, order, settings, call.person, call.reply_to)
     return None
+
+
+def _is_pinned(source: Source, settings: Settings) -> bool:
+    for archetype in settings.archetypes.values():
+        with suppress(Problem):
+            if parse_source(archetype.repo, settings).location.lower() == source.location.lower():
+                return True
+    return False

@@ -3,22 +3,27 @@
 import re
 from typing import Any
 
-from pydantic import ByteSize
+from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from agents.teams import tuning
 from agents.teams.survey import Findings
+from bot.commands.blueprints import editing
 from bot.commands.declaration import Call, Here, Reply, Rest, command
 from bot.commands.replies import Setting, SettingChanged, SettingList
 from bot.commands.words import Words, as_shell, unquoted
 from config.build import Service
 from config.problem import Problem, did_you_mean
 from config.team import GITHUB_KEYS, TeamSettings
+from config.team_models import TeamModels
 from config.units import show_dollars, show_duration
 from storage import grants, teams
 from storage.grants import Rank
 from storage.teams import Team
 
 _GROUP = "People and set-up"
+_KEYS = (*TeamSettings.model_fields, "keep")
+_IN_THE_FILE = ("members", "routes", "turns", *TeamModels.model_fields)
+_PEOPLES_KEYS = {"approvals", "self_approval", "approve_with", "expiry", "delivery", "egress", "credentials"}
 _DURATIONS = ("timeout", "expiry", "card_time", "day_time", "outside_wait")
 
 
@@ -29,28 +34,51 @@ def settings(call: Call, team: Team) -> Reply:
         _in_force(team, key) for key in TeamSettings.model_fields if team.on_github or key not in GITHUB_KEYS
     )
     people = tuple(grants.on_team(call.tx, team.id))
-    return SettingList(team=team.name, source=team.source, settings=shown, people=people)
+    return SettingList(team=team.name, source=team.source, settings=(*shown, _lifetime(team)), people=people)
 
 
-@command(_GROUP, Rank.MAINTAINER)
+@command(_GROUP, Rank.MAINTAINER, tool=True, destroys=True)
 def set_(call: Call, team: Here, key: str, value: Rest = "") -> Reply:
     """Changes a team's setting, and tries the gate again if that concerns it.
 
     The value `default` undoes a change. `!set env NAME=value` adds a variable, and `NAME=` removes it.
     `!set services NAME "COMMAND" "READY"` adds a service, and `NAME none` removes it.
+    `!set keep on` makes the team a standing one, and `off` a disposable one.
     """
     key, _, glued = key.partition("=")
     key, value = key.lower().replace("-", "_").rstrip(":"), f"{glued} {value}".strip()
     key = "services" if key == "service" else key
-    if key not in TeamSettings.model_fields:
+    if key in _IN_THE_FILE:
         raise Problem(
-            f"There is no setting {key}.{did_you_mean(key, TeamSettings.model_fields)} See !settings."
+            f"{key} is changed in the team's blueprint. !blueprint sends it, and !edit takes it back."
         )
+    if key not in _KEYS:
+        raise Problem(f"There is no setting {key}.{did_you_mean(key, _KEYS)} See !settings.")
+    if call.by_tool and key in _PEOPLES_KEYS:
+        raise Problem(f"Only a person can change {key}. Send: !set {team.name} {key} VALUE")
+    if key == "keep":
+        team = tuning.set_keep(call.tx, team, _is_on(value), call.person)
+        return SettingChanged(setting=_lifetime(team), trying=False)
     if not value:
         raise Problem(f"VALUE is missing. To undo a change, write: !set {key} default")
+    editor, team = editing(call, team)
     chosen = None if unquoted(value).lower() in ("default", "") else _read(team, key, value)
-    trying = tuning.change(call.tx, team, key, chosen, call.person, call.installation.settings, call.reply_to)
+    trying = tuning.change(editor, team, key, chosen)
     return SettingChanged(setting=_in_force(teams.get(call.tx, team.id).but(survey=None), key), trying=trying)
+
+
+def _is_on(value: str) -> bool:
+    word = unquoted(value).lower() or "on"
+    try:
+        return word != "default" and TypeAdapter(bool).validate_python(word)
+    except ValidationError:
+        raise Problem(
+            "Write !set keep on for a standing team, or !set keep off for a disposable one."
+        ) from None
+
+
+def _lifetime(team: Team) -> Setting:
+    return Setting(key="keep", value=_written(team.keep), origin="standing" if team.keep else "disposable")
 
 
 def _read(team: Team, key: str, value: str) -> object:
@@ -95,7 +123,11 @@ def _in_force(team: Team, key: str) -> Setting:
     value: Any = (
         tuple(f"{name}=…" for name in team.settings.env) if key == "env" else getattr(team.settings, key)
     )
-    origin = "set by a person" if key in team.choices else "template" if key in team.presets else "default"
+    origin = "set by a person" if key in team.choices else "default"
+    if key in team.presets and getattr(TeamSettings(**{key: team.presets[key]}), key) == getattr(
+        team.settings, key
+    ):
+        origin = "template"
     if not value and team.survey:
         base = Findings.model_validate(team.survey).base
         if key == "base":

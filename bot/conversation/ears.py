@@ -13,9 +13,19 @@ from pydantic import TypeAdapter
 
 from agents.teams.people import tell_owners
 from bot.commands.declaration import Installation
-from bot.conversation import membership, receipts, speech
+from bot.conversation import membership, receipts, speech, uploads
 from bot.matrix.chat import Chat
-from bot.matrix.events import Echo, Heard, Invited, Membership, Reacted, Said, Unreadable, Upgraded
+from bot.matrix.events import (
+    Echo,
+    Heard,
+    Invited,
+    Membership,
+    Reacted,
+    Said,
+    SharedFile,
+    Unreadable,
+    Upgraded,
+)
 from config.accounts import Account
 from config.problem import as_problem
 from storage import inbox, marks
@@ -82,6 +92,8 @@ def _handle(tx: Tx, installation: Installation, payload: str) -> None:
     match event := _HEARD.validate_json(payload):
         case Echo():
             receipts.echoed(tx, event)
+        case Said(file=SharedFile() as file):
+            uploads.heard(tx, installation, event, file)
         case Said():
             speech.said(tx, installation, event)
         case Reacted():

@@ -4,6 +4,7 @@ The bots don't use nio's request loop: it sleeps through rate limits, drops gaps
 send only to rooms that the same account syncs.
 """
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -68,7 +69,9 @@ class Api:
         query: Mapping[str, str | int] | None = None,
         under: str = CLIENT,
         timeout: float = 60,
+        first_bytes: int = 0,
     ) -> Json:
+        """With `first_bytes` the answer is a file, and up to that much of it is given as `data`."""
         address = "/".join([self.url + under, *(quote(part, safe="") for part in path)])
         try:
             async with self._http.request(
@@ -79,6 +82,11 @@ class Api:
                 proxy=self._proxy,
                 timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=10),
             ) as response:
+                if first_bytes and response.status == 200:
+                    try:
+                        return {"data": await response.content.readexactly(first_bytes)}
+                    except asyncio.IncompleteReadError as whole:
+                        return {"data": whole.partial}
                 return self._understand(response, await response.read())
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Transient(

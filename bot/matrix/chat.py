@@ -10,9 +10,10 @@ from functools import partial
 from bot.matrix.api import Json, Refused
 from bot.matrix.bots import Bots, open_bots
 from bot.matrix.directory import Directory, read_state
-from bot.matrix.events import Heard, Upgraded
+from bot.matrix.events import Heard, SharedFile, Upgraded
 from bot.matrix.homeserver import Embedded
 from bot.matrix.listener import Listener, Store, sync, sync_filter
+from bot.matrix.receiving import download
 from bot.matrix.rooms import Rooms, ShutOut
 from bot.matrix.sending import Attachment, Sender
 from bot.matrix.space import Space
@@ -111,6 +112,9 @@ class Chat:
             self._bots.report(f"{problem} Until then the admin speaks for it.")
             return sent
         return await attempt()
+
+    async def download(self, account: Account, file: SharedFile, largest: int) -> bytes:
+        return await download(await self._bots.ready(account), file, largest)
 
     async def open_room(
         self,

@@ -16,6 +16,13 @@ class Event(Value):
     heard_by: Account
 
 
+class SharedFile(Value):
+    name: str
+    url: str
+    # An encrypted file's key, hash and counter.
+    sealed: tuple[str, str, str] | None = None
+
+
 class Said(Event):
     """A person's text, without its reply fallback. Quotes are left in."""
 
@@ -24,6 +31,7 @@ class Said(Event):
     thread: str | None = None
     reply_to: str | None = Field(None, description="Only a true reply, never a thread's fallback.")
     edit: bool = False
+    file: SharedFile | None = Field(None, description="Then `text` is its caption.")
     in_clear: bool = Field(False, description="Plaintext in an encrypted room.")
     encrypted: bool = Field(False, description="Encrypted by one of the sender's devices.")
 

@@ -6,7 +6,7 @@ from collections.abc import Container
 from urllib.parse import unquote
 
 from bot.matrix.api import MARKER, Json
-from bot.matrix.events import Echo, Heard, Membership, Reacted, Said, Upgraded
+from bot.matrix.events import Echo, Heard, Membership, Reacted, Said, SharedFile, Upgraded
 from bot.matrix.timeline import previous_membership
 from config.accounts import Account
 
@@ -56,7 +56,32 @@ def hear(room: str, event: Json, heard_by: Account, bots: Container[str]) -> Hea
             return Reacted(**about, target=_valid(target), key=_EMOJI_VARIANT.sub("", _valid(key)).strip())
         case {"type": "m.room.message", "content": {"msgtype": "m.text", "body": str()} as content}:
             return _said(about, content)
+        case {"type": "m.room.message", "content": {"msgtype": "m.file", "body": str()} as content}:
+            return _shared(about, content)
     return None
+
+
+def _shared(about: Json, content: Json) -> Said | None:
+    """The body is a caption only where a different `filename` stands beside it."""
+    name = content["filename"] if isinstance(content.get("filename"), str) else content["body"]
+    sealed = None
+    match content:
+        case {
+            "file": {
+                "url": str(url),
+                "key": {"k": str(key)},
+                "iv": str(iv),
+                "hashes": {"sha256": str(digest)},
+            }
+        }:
+            sealed = _valid(key), _valid(digest), _valid(iv)
+        case {"url": str(url)}:
+            pass
+        case _:
+            return None
+    said = _said(about, content)
+    file = SharedFile(name=" ".join(_valid(name).split())[-100:], url=_valid(url), sealed=sealed)
+    return None if said.edit else said.but(file=file, text="" if name == content["body"] else said.text)
 
 
 def _said(about: Json, content: Json) -> Said:

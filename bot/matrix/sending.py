@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import struct
 from dataclasses import dataclass
 
 from nio.crypto import encrypt_attachment
@@ -13,6 +14,7 @@ from bot.matrix.directory import Directory
 from bot.matrix.keys import ENCRYPTED
 
 RELATION = "m.relates_to"
+_PNG_SIZE_AT = 16
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,14 @@ class Sender:
 
 
 async def _upload(device: Device, file: Attachment, encrypted: bool) -> Json:
-    described = {
+    described: Json = {
         "msgtype": "m.file",
         "filename": file.name,
         "info": {"mimetype": file.mime, "size": len(file.data)},
     }
+    if file.mime == "image/png":
+        width, height = struct.unpack_from(">II", file.data, _PNG_SIZE_AT)
+        described |= {"msgtype": "m.image", "info": described["info"] | {"w": width, "h": height}}
     if not encrypted:
         return described | {"url": await device.upload(file.data, file.mime)}
     ciphertext, keys = await asyncio.to_thread(encrypt_attachment, file.data)

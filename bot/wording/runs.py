@@ -9,6 +9,7 @@ from agents.messages.runs import (
     Accepted,
     Awaiting,
     Blocked,
+    Concluded,
     Dispatch,
     Dropped,
     Handoff,
@@ -69,10 +70,10 @@ _TRIED = {Method.AUTOFIX: "the project's autofixers", Method.CODER: "the coder",
 
 def headline(run: Standing) -> Text:
     elapsed = duration(run.seconds) if run.seconds else ""
-    return joined([t("**{}**", run.card), run.title, _state(run), elapsed, cost(run.usage)], " · ")
+    return joined([t("**{}**", run.card), run.title, state_of(run), elapsed, cost(run.usage)], " · ")
 
 
-def _state(run: Standing) -> str:
+def state_of(run: Standing) -> str:
     match run.state:
         case RunState.QUEUED | RunState.DISPATCHED:
             return "starting"
@@ -198,6 +199,14 @@ def _(message: Verified) -> Text:
 @word.register
 def _(message: SentBack) -> Text:
     return sentences(clipped(message.reason, 900), _onward(message))
+
+
+@word.register
+def _(message: Concluded) -> Text:
+    grown = message.patch and f"The change is now {size(message.patch.size)}."
+    return sentences(
+        t("**{}**: {}", message.member, sentence(message.summary, 1500)), grown, _onward(message)
+    )
 
 
 @word.register

@@ -24,7 +24,11 @@ def _(message: Trouble) -> Text:
 def _(message: SpunUp) -> Text:
     return sentences(
         t("**{}** is up, on `{}`.", message.team, message.source),
-        message.keep and "It is a standing team.",
+        "It is a standing team."
+        if message.keep
+        else t(
+            "It is disposable: `!autodispose` removes it once its board drains, unless you `!set keep on`."
+        ),
         "You are invited to its room, where it is trying the gate.",
         t("It spends at most {} a day on models; `!cost` has more.", allowance(message.budget)),
         link("Open the room", message.room),

@@ -1,2 +1,27 @@
 ALTER TABLE runs ADD COLUMN trace_id TEXT NOT NULL DEFAULT '';
 ALTER TABLE teams ADD COLUMN models JSON TEXT NOT NULL DEFAULT '{}';
+
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY,
+    team INTEGER NOT NULL REFERENCES teams ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    changes JSON TEXT NOT NULL,
+    suffix TEXT NOT NULL,
+    text TEXT NOT NULL,
+    page TEXT NOT NULL,
+    customized INTEGER NOT NULL,
+    UNIQUE (team, number)
+);
+
+CREATE TABLE uploads (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    room TEXT NOT NULL,
+    person TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    file JSON TEXT,
+    team INTEGER REFERENCES teams ON DELETE CASCADE,
+    reply_to JSON TEXT
+);

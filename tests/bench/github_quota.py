@@ -12,9 +12,9 @@ from pathlib import Path
 from agents.engine.crew import Crew
 from agents.github import feed
 from agents.github.outpost import establish
-from config.blueprint import compile_blueprint, load_template
 from config.redaction import Redactor
 from config.settings import Settings
+from config.template import find_template, read_template
 from storage import feeds, teams
 from storage.database import Database
 from storage.teams import Team, TeamState
@@ -28,7 +28,7 @@ QUOTA_SHARE = 20
 
 async def measure(github, db, folder):
     before = Crew(db, None, Settings(github=github.settings()), None, None)
-    graph = compile_blueprint(load_template("default", folder))
+    graph = read_template(find_template("default", folder)).graph
     for number in range(TEAMS):
         project = github.add(f"acme/api{number}", {"app.py": ""})
         project.open_issue("An old issue")

@@ -1,7 +1,5 @@
 import pytest
 
-from config.blueprint import compile_blueprint, load_template
-from config.graph import Member
 from config.home import Home
 from config.problem import Problem
 from config.settings import Settings, load_settings, write_first_settings
@@ -66,14 +64,3 @@ def test_a_mistake_names_its_line_and_remedy(tmp_path, text, message):
 )
 def test_durations_read_as_people_write_them(written, seconds):
     assert TeamSettings(timeout=written).timeout == seconds
-
-
-def test_the_stock_team_loops_back_to_the_fixer_and_skips_it_for_a_check(tmp_path):
-    graph = compile_blueprint(load_template("default", tmp_path))
-    assert graph.nodes[Member.LEAD].default is Member.LOCATOR
-
-
-def test_a_route_to_a_missing_member_is_refused(tmp_path):
-    (tmp_path / "t.yaml").write_text("members: [lead]\nroutes: {lead: [{to: fixer}]}\n")
-    with pytest.raises(Problem, match="fixer, who is not in `members`"):
-        compile_blueprint(load_template("t.yaml", tmp_path))

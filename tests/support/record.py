@@ -1,15 +1,19 @@
 """A real database with a team in it, for tests that need no homeserver."""
 
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from agents import board
+from agents.forge.source import Source
 from agents.teams.people import seat_owners
-from config.blueprint import compile_blueprint, load_template
+from agents.teams.spinup import Order, found_team
 from config.redaction import Redactor
+from config.settings import Settings
+from config.template import find_template
 from storage import teams
 from storage.cards import Details, Kind
 from storage.database import Database, Tx
-from storage.teams import Team, TeamState
+from storage.teams import TeamState
 
 OWNER = "@ada:example.org"
 
@@ -23,13 +27,11 @@ def transaction(path, secrets=()):
         yield tx
 
 
-def add_team(tx, name="api", source="/srv/api"):
+def add_team(tx, name="api", source="/srv/api", template="default"):
     seat_owners(tx, [OWNER])
-    graph = compile_blueprint(load_template("default", None))
-    team = Team(
-        name=name, source_kind="path", source=source, state=TeamState.OPEN, created_by=OWNER, graph=graph
-    )
-    return teams.add(tx, team)
+    place = Source(kind="path", location=source)
+    order = Order(name=name, source=place, template=find_template(str(template), Path()))
+    return teams.update(tx, found_team(tx, order, Settings(), OWNER).id, state=TeamState.OPEN)
 
 
 def add_run(tx, team, title="Sizes are wrong"):

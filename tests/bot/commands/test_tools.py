@@ -82,7 +82,7 @@ async def test_replies_go_to_the_caller_and_not_to_chat(db, run):
         ("@eve:example.org", "status", {"card": "api-1"}, "You need to be"),
         (OWNER, "status", {}, "card is missing"),
         (OWNER, "status", {"card": " "}, "card is missing"),
-        (OWNER, "status", {"card": ["api-1"]}, "valid string"),
+        (OWNER, "status", {"card": ["api-1"]}, "must be text"),
         (OWNER, "status", {"cart": "api-1"}, "Did you mean card"),
     ],
 )

@@ -269,7 +269,8 @@ async def test_work_waits_for_the_new_teams_room_across_restarts(desk, tmp_path)
     def cloned(tx):
         (stored,) = (errands.find(tx, id) for id in errands.due_times(tx))
         errands.remove(tx, stored.id)
-        spinup.SpinUp.model_validate(stored.payload)._open_room(tx, teams.named(tx, "web"), None)
+        errand = spinup.SpinUp.model_validate(stored.payload)
+        errand._open_room(tx, Home(tmp_path), teams.named(tx, "web"), None)
 
     await desk.db.write(cloned)
     assert await desk.db.write(talk._advance, desk.installation, 1) > now()

@@ -1,0 +1,1 @@
+"""Keeps each team's blueprint: its revisions, its files and its picture."""
