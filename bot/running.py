@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from functools import partial
 
+from agents.blueprints.on_disk import watch_blueprints
 from agents.engine.crew import Crew
 from agents.engine.engine import run_engine
 from agents.github.feed import run_feeds
@@ -23,6 +24,7 @@ from bot.conversation import ears
 from bot.conversation.dispatcher import Dispatcher
 from bot.conversation.restored import catch_up
 from bot.conversation.talk import run_talks
+from bot.conversation.uploads import fetch_uploads
 from bot.matrix.chat import connect
 from bot.matrix.homeserver import Embedded, embedded_homeserver
 from bot.web.listener import listening
@@ -97,6 +99,8 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
             partial(run_engine, crew),
             partial(run_feeds, crew),
             partial(run_portfolio, db),
+            partial(watch_blueprints, crew),
+            partial(fetch_uploads, db, chat, installation),
             partial(run_talks, crew, installation),
         )
         # These end in reverse: the work stops, and then what it had to say goes out.

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from bot.cli.backup import backup, restore
+from bot.cli.blueprint import blueprint
 from bot.cli.check import check
 from bot.cli.demo import demo
 from bot.cli.doctor import doctor
@@ -24,6 +25,7 @@ app = typer.Typer(
 )
 for command in (demo, up, init, doctor, locate, check, proof, verify, backup, restore, worker):
     app.command()(command)
+app.add_typer(blueprint, name="blueprint")
 
 
 def main() -> None:
