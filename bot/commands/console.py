@@ -5,6 +5,7 @@ from agents.teams import people, sign_in
 from agents.teams.sign_in import Secret
 from bot.commands.declaration import Call, Reply, command
 from storage import credentials
+from storage.approvals import Choice
 from storage.credentials import CredentialKind
 from storage.grants import Rank
 
@@ -21,6 +22,14 @@ class LinkSent(Message):
 
 class SignedOut(Message):
     pass
+
+
+class VotedInConsole(Message):
+    """Tells the room what a reaction or a reply would have shown it."""
+
+    person: str
+    choice: Choice
+    note: str
 
 
 @command("Record", Rank.GUEST, tool=False)

@@ -4,10 +4,12 @@ import math
 
 from agents.approval import requests, rules, voting
 from agents.facts import Facts
+from agents.messages.post import Address
 from agents.teams import people
 from bot.commands.declaration import Call, Reply, Rest, command
 from bot.commands.replies import MOST_SHOWN, Pending, PendingList, Voted
 from config.problem import Problem
+from config.settings import Settings
 from storage import approvals, cards, outbox, runs, teams
 from storage.approvals import Action, Approval, Choice, Vote
 from storage.cards import Card
@@ -47,9 +49,7 @@ def approvals_(call: Call) -> Reply:
     """Lists the requests that wait for you."""
     tx = call.tx
     mine = [
-        a
-        for a in approvals.pending(tx, call.team.id if call.team else None)
-        if _waits_for(tx, a, call.person)
+        a for a in approvals.pending(tx, call.team.id if call.team else None) if waits_for(tx, a, call.person)
     ]
     return PendingList(pending=tuple(describe(tx, a) for a in mine[:MOST_SHOWN]), total=len(mine))
 
@@ -70,10 +70,23 @@ def describe(tx: Tx, approval: Approval) -> Pending:
     )
 
 
-def _waits_for(tx: Tx, approval: Approval, person: str) -> bool:
+def waits_for(tx: Tx, approval: Approval, person: str) -> bool:
     rank, settings = people.rank_of(tx, person, approval.team), teams.get(tx, approval.team).settings
     return rules.may_approve(approval, person, rank, settings) and person not in requests.approvers(
         tx, approval
+    )
+
+
+def has_coder(tx: Tx, approval: Approval, settings: Settings) -> bool:
+    return bool(teams.get(tx, approval.team).models.over(settings).rungs())
+
+
+def cast(tx: Tx, vote: Vote, reply_to: Address, settings: Settings) -> bool:
+    """For chat and the console. A fault in the team's model settings stands only in the way of a revise."""
+    revising = vote.choice is Choice.REVISE
+    vote = vote.but(note=tx.redactor.text(vote.note))
+    return voting.cast(
+        tx, vote, reply_to, revising and has_coder(tx, approvals.get(tx, vote.approval), settings)
     )
 
 
@@ -85,12 +98,12 @@ def _vote(call: Call, card: Card | None, choice: Choice, note: str) -> Reply:
         approval=approval.id,
         person=call.person,
         choice=choice,
-        note=call.tx.redactor.text(note),
+        note=note,
         event=call.event,
         encrypted=call.encrypted,
         at=now(),
     )
-    decided = voting.cast(call.tx, vote, call.reply_to, bool(call.installation.settings.rungs()))
+    decided = cast(call.tx, vote, call.reply_to, call.installation.settings)
     # In the thread, what happens next is the answer.
     return Voted(subject=card.id) if decided and card and card != call.card else None
 

@@ -12,7 +12,7 @@ from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agents.engine.crew import Crew
@@ -83,7 +83,7 @@ async def serve(
         Route("/github/webhook", webhook.receive, methods=["POST"]),
         Route("/mcp", mcp),
         Route("/mcp/{rest:path}", mcp),
-        Route("/{rest:path}", console),
+        Mount("", console),
     ]
     config = uvicorn.Config(
         Starlette(routes=routes),

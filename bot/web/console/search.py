@@ -1,0 +1,25 @@
+"""Search in the runbooks and decision logs of a person's teams."""
+
+from starlette.responses import Response
+
+from agents.teams import people
+from bot.web.console.visit import Visit
+from storage import search
+
+_MOST_FOUND = 20
+_LONGEST_QUERY = 500
+
+
+def page(visit: Visit) -> Response:
+    """With no words, the newest of each."""
+    words, named = visit.query.get("q", "")[:_LONGEST_QUERY].strip(), visit.query.get("team")
+    team = visit.team(named) if named else None
+    among = [team.id] if team else people.teams_of(visit.tx, visit.person)
+    return visit.show(
+        "search.html",
+        words=words,
+        team=team,
+        most=_MOST_FOUND,
+        runbooks=search.runbooks(visit.tx, among, words, _MOST_FOUND),
+        decisions=search.decisions(visit.tx, among, words, _MOST_FOUND),
+    )
