@@ -53,7 +53,7 @@ def awaited(tx: Tx, run: Run) -> OutsideStep | None:
 
 
 def vacancies(tx: Tx, person: str, team: int | None = None) -> list[Vacancy]:
-    """Steps that nobody has opened, and whose seat is free or the person's own."""
+    """Steps whose seat is free, or is the person's own and has yet to be opened."""
     found: list[Vacancy] = []
     allowed: dict[int, bool] = {}
     for id, of_team in outside_steps.waiting_runs(tx):
@@ -63,7 +63,7 @@ def vacancies(tx: Tx, person: str, team: int | None = None) -> list[Vacancy]:
             continue
         run = runs.get(tx, id)
         step, holder = awaited(tx, run), _holder(tx, run)
-        if step and not step.opened_by and holder in ("", person):
+        if step and (not holder or (holder == person and step.opened_by != person)):
             found.append(
                 Vacancy(
                     card=run.card,

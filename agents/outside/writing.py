@@ -20,11 +20,11 @@ MOST_CLAIMS = {"note": 200, "runbook": 5, "change": 50, "attempt": 200}
 
 def open_step(tx: Tx, seat: Seat, doing: str) -> Json:
     run, step = _own(tx, seat, opened=False)
-    if not (step and step.opened_by):
+    if not step or step.opened_by != seat.person:
         _claim(tx, seat, "step" if step else "attempt", state="opened", doing=doing)
-    if step and not step.opened_by:
+    if step and step.opened_by != seat.person:
         due_at = now() + 1000 * run.policy.outside_wait
-        step = outside_steps.update(tx, step.id, opened_by=seat.person, due_at=due_at)
+        step = outside_steps.update(tx, step.id, opened_by=seat.person, change="", due_at=due_at)
         transitions.wait(tx, run, WaitsFor.OUTSIDE, due_at)
     live_card.show_progress(tx, run, tx.redactor.text(doing) or "at work")
     left = {"seconds_left": (step.due_at - now()) // 1000} if step else {}
@@ -104,7 +104,7 @@ def _own(tx: Tx, seat: Seat, opened: bool = True) -> tuple[Run, OutsideStep | No
     step = seats.awaited(tx, run) if run.member == seat.member else None
     if step is None:
         raise Problem(f"It is not the {seat.member}'s turn. read_checks with `wait` tells you when it is.")
-    if opened and not step.opened_by:
+    if opened and step.opened_by != seat.person:
         raise Problem("Call open_step first.")
     return run, step
 

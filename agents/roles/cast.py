@@ -13,6 +13,7 @@ from agents.roles import (
     lead,
     locator,
     merge,
+    outside,
     reviewer,
     verifier,
 )
@@ -22,6 +23,8 @@ Role = Callable[[Turn], Awaitable[Done]]
 
 
 def role_of(member: str, node: Node) -> Role:
+    if node.outside:
+        return outside.work
     match node.type:
         case NodeType.STOCK:
             return _stock(Member(member))
