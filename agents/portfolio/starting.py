@@ -73,6 +73,9 @@ def start(
     team = teams.get(tx, card.team)
     card = cards.update(tx, card.id, details=card.details.but(rewritten=False))
     graph = REVIEW if card.kind is Kind.REVIEW else team.graph
+    if at and after:
+        # The team's graph may have lost that member since, or gained a check that this run would skip.
+        graph = after.graph
     run = Run(
         card=card.id,
         team=team.id,
