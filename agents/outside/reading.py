@@ -33,6 +33,7 @@ def issue(tx: Tx, seat: Seat) -> Json:
         "base": facts.base and {"branch": facts.base.branch, "commit": facts.base.commit},
         "ranked_files": facts.hits,
         "claimed_cause": facts.brief,
+        "advice": facts.advice,
         "remarks": remarks_in(tx, run.id),
         "sent_back": facts.failure,
     }

@@ -194,14 +194,24 @@ async def test_a_revise_of_a_revert_brings_the_coder_back_whatever_card_it_names
     assert "calc-2 wants a comment here" in office.model.asked("fixer")[-1].text
 
 
-async def test_opencode_takes_a_card_and_its_calls_are_metered(synapse, tmp_path):
+async def test_opencode_takes_a_card_with_the_runs_tools_and_its_calls_are_metered(synapse, tmp_path):
     opencode = [str(Path(__file__).parents[2] / ".tools/bin/opencode"), "acp"]
     async with open_office(
         synapse, tmp_path / "home", model=True, coders={"opencode": {"acp": opencode}}
     ) as office:
         mend = call("edit", filePath="/sandbox/tree/calc.py", oldString="a - b", newString="a + b")
-        office.model.script("agent", mend, "Make add() add")
+        look = [
+            call("patchroom_read_checks"),
+            call("patchroom_locate", text="half(3) is wrong"),
+            call("patchroom_write_runbook", title="Signs", text="Check the operator first."),
+        ]
+        done = call("patchroom_request_approval", summary="Subject: Make add() add\n\nIt subtracted.")
+        office.model.script("agent", look, [mend, done])
         room = await office.team("calc", broken_repo(tmp_path / "calc"))
         await room.send("!fix")
-        assert "The coder says" in (await room.expect("approval", "is proven")).body
+        assert "The coder says: It subtracted." in (await room.expect("approval", "is proven")).body
+        _, told = office.model.asked("agent")
+        assert '"subject": "Speed up add"' in told.text
+        assert '"files": [{"path": "calc.py"' in told.text
+        assert "Written by a coder" in (await room.ask("!recall operator")).body
         assert f"({len(office.model.requests)} requests" in (await room.ask("!cost")).body

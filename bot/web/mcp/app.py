@@ -1,5 +1,6 @@
 """The door of /mcp: whose token it is, and so which tools it gets."""
 
+import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -14,6 +15,7 @@ from agents.outside.protocol import refusal
 from agents.outside.seats import Seat
 from agents.outside.tools import FOR_OUTSIDE, Offer, offers_of
 from agents.teams import sign_in
+from bot.commands import tools as commands
 from bot.commands.declaration import Installation
 from bot.web.mcp.assistant import Assistant
 from storage.credentials import CredentialKind
@@ -43,6 +45,8 @@ class _Agent:
 
 @asynccontextmanager
 async def mounted(crew: Crew, installation: Installation) -> AsyncIterator[ASGIApp]:
+    # Building the schemas takes long enough to be felt in chat.
+    await asyncio.to_thread(lambda: (commands.tools(), offers_of(FOR_OUTSIDE)))
     under_way: Counter[int] = Counter()
     web = installation.settings.web
 
