@@ -15,6 +15,8 @@ from urllib.parse import quote
 REDACTED = "[redacted]"
 SHORTEST_KNOWN = 6
 """A shorter known value, such as `1` or `true`, would blot out ordinary words."""
+_SHORTEST_HALF = 12
+_LONGEST_SHAPE = 4096
 
 _NAMED = r"(?:passw(?:or)?d|secret|token|(?:api|access|secret|private)[_-]?key)(?:_key)?\\?[\"']?[ ]?[=:][ ]?"
 # A mix of letters and digits tells a credential from a word, a variable or a number.
@@ -63,12 +65,12 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
 _compiled = cache(re.compile)
 
 
-def _spans(text: str) -> Iterator[tuple[int, int, str]]:
+def _spans(text: str, group: int = 1) -> Iterator[tuple[int, int, str]]:
     lowered = text.lower()
     for kind, words, shape in _SHAPES:
         if any(word in lowered for word in words):
             for found in _compiled(shape).finditer(text):
-                yield *found.span(1), kind
+                yield *found.span(group), kind
 
 
 def _merged(spans: Iterable[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
@@ -91,11 +93,48 @@ def find_secrets(text: str) -> list[tuple[int, str]]:
     return found
 
 
+def start_of(text: str, most: int) -> str:
+    """`text[:most]`, less a secret that the cut would split: a part of one has lost its shape."""
+    return text[: _around(text, most)[0]]
+
+
+def end_of(text: str, most: int) -> str:
+    """`text[-most:]`, in the same way."""
+    return text[_around(text, len(text) - most)[1] :] if len(text) > most else text
+
+
+def _around(text: str, cut: int) -> tuple[int, int]:
+    offset = max(cut - _LONGEST_SHAPE, 0)
+    near = text[offset : cut + _LONGEST_SHAPE] if cut < len(text) else ""
+    split = ((offset + start, offset + end) for start, end, _ in _merged(_spans(near, group=0)))
+    return next(((start, end) for start, end in split if start < cut < end), (cut, cut))
+
+
+def _patterns(value: str) -> Iterator[tuple[str, str]]:
+    """The forms in which a known value can show, each after a text that any match holds."""
+    raw = value.encode(errors="replace")
+    for form in (quote(raw, safe=""), b64encode(raw).decode().rstrip("=")):
+        yield form, re.escape(form)
+    # Markdown, JSON and `repr` escape punctuation, and wrapping turns a space into a line break.
+    words = (re.sub(r"[\W_]", _escapable, word) for word in value.split())
+    yield max(re.split(r"[\W_]", value), key=len), r"(?:\s|\\[nrt]){1,16}".join(words)
+    # What is left after a cut. A half that reads like words could be anything.
+    half = len(value) // 2
+    rest = rf"\S{{0,{len(value) - half}}}"
+    for part, pattern in ((value[:half], "{part}{rest}"), (value[len(value) - half :], "{rest}{part}")):
+        if half >= _SHORTEST_HALF and re.match(_MIXED, part):
+            yield part, pattern.format(part=re.escape(part), rest=rest)
+
+
+def _escapable(sign: re.Match[str]) -> str:
+    return rf"\\{{0,3}}{re.escape(sign[0])}\u200b?"
+
+
 class Redactor:
-    """Takes out the known values, also URL- or base64-encoded, and whatever has a secret's shape."""
+    """Takes out the known values, also encoded, escaped or cut, and whatever has a secret's shape."""
 
     def __init__(self, known: Iterable[str] = ()) -> None:
-        self._known: set[str] = set()
+        self._known: set[tuple[str, str]] = set()
         self.learn(known)
 
     def learn(self, known: Iterable[str]) -> None:
@@ -105,15 +144,14 @@ class Redactor:
             form
             for value in values
             if len(value) >= SHORTEST_KNOWN and value not in REDACTED
-            for raw in [value.encode(errors="replace")]
-            for form in (value, quote(raw, safe=""), b64encode(raw).decode().rstrip("="))
+            for form in _patterns(value)
         }
 
     def text(self, text: str) -> str:
         spans = list(_spans(text))
-        for value in self._known:
-            if value in text:
-                spans += [(*found.span(), "") for found in re.finditer(re.escape(value), text)]
+        for clue, pattern in self._known:
+            if clue in text:
+                spans += [(*found.span(), "") for found in _compiled(pattern).finditer(text)]
         kept, position = [], 0
         for start, end, _ in _merged(spans):
             kept.append(text[position:start])

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from config.problem import Problem
 
 _PROTOCOLS = {"http/protobuf": "otlp_proto_http", "grpc": "otlp_proto_grpc"}
+_KEY_HEADER = re.compile("auth|key|token|secret|password|dsn|honeycomb-team", re.IGNORECASE)
 
 
 class Signal(StrEnum):
@@ -30,12 +31,12 @@ def wants_prompts() -> bool:
 
 
 def collector_secrets() -> Iterator[str]:
-    """The values of the collector's headers, also without a scheme such as `Bearer`."""
-    for name, headers in os.environ.items():
-        if re.fullmatch(r"OTEL_EXPORTER_OTLP_(\w+_)?HEADERS", name):
-            for header in headers.split(","):
-                value = header.split("=", 1)[-1].strip()
-                yield from (value, unquote(value).rpartition(" ")[2])
+    """The keys among the collector's headers. Others, such as a tenant, may hold an everyday word."""
+    for variable, headers in os.environ.items():
+        if re.fullmatch(r"OTEL_EXPORTER_OTLP_(\w+_)?HEADERS", variable):
+            for name, value in re.findall(r"([^,=:]*)[=:]([^,]*)", headers):
+                if _KEY_HEADER.search(name):
+                    yield unquote(value).strip().rpartition(" ")[2]
 
 
 def _exporter(signal: Signal) -> str | None:

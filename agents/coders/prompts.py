@@ -5,13 +5,15 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from config.redaction import end_of, start_of
+
 
 def clip(text: str, most: int) -> str:
     """Keeps both ends: a log's cause is often at its start, and its result at its end."""
     if len(text) <= most:
         return text
-    head, tail = most * 2 // 5, most * 3 // 5
-    return f"{text[:head]}\n[… {len(text) - head - tail:,} characters left out …]\n{text[-tail:]}"
+    head, tail = start_of(text, most * 2 // 5), end_of(text, most * 3 // 5)
+    return f"{head}\n[… {len(text) - len(head) - len(tail):,} characters left out …]\n{tail}"
 
 
 def fence(text: str, most: int = 20_000) -> str:
@@ -24,7 +26,7 @@ def fence(text: str, most: int = 20_000) -> str:
 
 def one_line(text: str, most: int = 100) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= most else f"{line[: most - 1]}…"
+    return line if len(line) <= most else f"{start_of(line, most - 1)}…"
 
 
 _templates = Environment(

@@ -8,6 +8,7 @@ from agents.forge.github.house_style import Description
 from agents.forge.github.markdown import code, code_block, inert
 from agents.forge.github.pulls import Files
 from agents.proof.results import Proof, Verdict
+from config.redaction import end_of, start_of
 from storage.cards import Card
 from storage.evidence import Record
 from storage.runs import Run, RunState
@@ -31,11 +32,11 @@ def description(card: Card, facts: Facts) -> Description:
     cause = [
         details.checks and f"{_names(details.checks)} failed on {details.commit}.",
         culprit and f"Bisecting shows that {culprit.sha} ({code(culprit.subject)}) broke the gate.",
-        brief and brief.cause and f"The model's finding: {inert(brief.cause[:_LONGEST_CLAIM])}",
+        brief and brief.cause and f"The model's finding: {inert(start_of(brief.cause, _LONGEST_CLAIM))}",
     ]
     return Description(
         cause=_paragraphs(*cause) or inert(card.title),
-        change=_CHANGE[facts.patch.method].format(inert(facts.patch.summary[:_LONGEST_CLAIM])),
+        change=_CHANGE[facts.patch.method].format(inert(start_of(facts.patch.summary, _LONGEST_CLAIM))),
         proof=_proof(facts.proof),
         closes=f"Fixes #{details.issue}" if details.issue else "",
     )
@@ -64,7 +65,7 @@ def review(commit: str, proof: Proof, files: Files, checks: Checks, prose: str) 
     return _paragraphs(
         f"**Patchroom's review of {commit}** (+{files.added:,} −{files.removed:,}, files: {files.count:,})",
         _proof(proof),
-        proof.verdict is Verdict.FAILED and code_block(proof.output[-_OUTPUT:]),
+        proof.verdict is Verdict.FAILED and code_block(end_of(proof.output, _OUTPUT)),
         states and f"Checks {'; '.join(states)}.",
         prose and f"**The model's reading{unread or ''}**\n\n{inert(prose)}",
         "This is a comment, not an approval.",
@@ -91,7 +92,7 @@ def _proof(proof: Proof) -> str:
 
 def _names(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(code(name[:200]) for name in names[:_MOST_NAMES]) + more
+    return ", ".join(code(start_of(name, 200)) for name in names[:_MOST_NAMES]) + more
 
 
 def _paragraphs(*parts: object) -> str:

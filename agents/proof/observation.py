@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import Literal
 
+from config.redaction import end_of, start_of
 from config.value import Value
 
 LONGEST_OUTPUT = 20_000
@@ -142,4 +143,4 @@ def shorten(text: str, limit: int = LONGEST_OUTPUT) -> str:
     if len(text) <= limit:
         return text
     start = limit // 4
-    return f"{text[:start]}\n…\n{text[start + 3 - limit :]}"
+    return f"{start_of(text, start)}\n…\n{end_of(text, limit - start - 3)}"

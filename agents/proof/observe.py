@@ -20,6 +20,7 @@ from agents.workspace.recipe import Recipe
 from agents.workspace.tree import Tree
 from agents.workspace.workspace import Workspace
 from config.problem import Problem
+from config.redaction import end_of, start_of
 
 LARGEST_REPORT = 500 * 10**6
 LARGEST_XML = 50 * 10**6
@@ -134,7 +135,7 @@ def _collect(tree: Tree, recipe: Recipe, outcome: Outcome, skipped: Skipped) -> 
         statuses.append(str(outcome.exit_code))
     if set(statuses) != {"0"}:
         for test in reports.interrupted:
-            reports.add(test, "failed", output[-2000:], "The run stopped during this test.")
+            reports.add(test, "failed", end_of(output, 2000), "The run stopped during this test.")
     parts = _parts(commands, statuses, output)
     red = [part for part in parts if not part.ok]
     if red and _failures(reports) > probed_failures and not reports.interrupted:
@@ -176,7 +177,7 @@ def _missing_program(red: list[Part]) -> str:
     for part in red:
         if found := _NO_PROGRAM.search("\n".join(part.output.strip().splitlines()[-3:])):
             return (
-                f"The gate can't start: {found[0][:200]}. Install what it needs with `!set setup COMMAND`, "
-                "or name another with `!set gate COMMAND`."
+                f"The gate can't start: {start_of(found[0], 200)}. Install what it needs with "
+                "`!set setup COMMAND`, or name another with `!set gate COMMAND`."
             )
     return ""

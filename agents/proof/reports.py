@@ -10,6 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from agents.proof.observation import Meddling, Result, Status, shorten
+from config.redaction import start_of
 
 LONGEST_TRACE = 6000
 MOST_TRACES = 1000
@@ -65,7 +66,7 @@ class Reports:
             line = _ERROR_LINE.search(trace)
             error = plain(error) or (line[1] if line else trace.strip())
             trace = shorten(trace, LONGEST_TRACE if self._traces <= MOST_TRACES else 200)
-            result = Result(status=status, error=error[:500], trace=trace)
+            result = Result(status=status, error=start_of(error, 500), trace=trace)
         test = test.encode(errors="replace").decode()
         earlier = self.tests.get(test)
         if earlier and (earlier.status is Status.FAILED or status is Status.SKIPPED):

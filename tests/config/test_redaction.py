@@ -1,10 +1,12 @@
+import json
 from base64 import b64encode
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from config.redaction import REDACTED, Redactor, find_secrets
+from agents.forge.github.markdown import inert
+from config.redaction import REDACTED, Redactor, end_of, find_secrets, start_of
 
 BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hI6"
 KEY_BLOCK = "-----BEGIN RSA PRIVATE " + f"KEY-----\n{BODY}\n{BODY}\n-----END RSA PRIVATE KEY-----"
@@ -53,6 +55,23 @@ def test_a_known_value_is_taken_out_in_its_encodings_too():
     value = "correct horse/battery"
     text = f"{value} correct%20horse%2Fbattery {b64encode(value.encode()).decode()}"
     assert Redactor([value + "\n"]).text(text) == " ".join([REDACTED] * 3)
+
+
+def test_a_known_value_is_taken_out_when_escaped_wrapped_or_cut():
+    signs, key = 'p@ss~"word" <of> mine', "Zx81vb0Lq7Hq2Lm9Zr4Tb8Wc1Kd6"
+    forms = (inert(signs), json.dumps(signs)[1:-1], signs.replace(" ", "\n"), key[:-1], key[1:], key[:14])
+    assert [Redactor([signs, key]).text(f"a {form} z") for form in forms] == [f"a {REDACTED} z"] * 6
+    assert Redactor(["patchroom-lead-password-of-2026"]).text("patchroom-lead-pa") == "patchroom-lead-pa"
+
+
+@pytest.mark.parametrize("secret", SECRETS)
+def test_no_cut_leaves_a_part_of_a_secret(secret):
+    text, redact = f"it said {secret} and stopped", Redactor().text
+    parts = [part for at in range(len(BODY) - 7) if (part := BODY[at : at + 8]) not in redact(text)]
+    for most in range(len(text) + 1):
+        kept = f"{redact(start_of(text, most))} {redact(end_of(text, most))}"
+        assert not any(part in kept for part in parts)
+    assert (start_of(text, 5), end_of(text, 5), end_of(text, len(text) + 1)) == ("it sa", "opped", text)
 
 
 def test_overlapping_known_values_leave_no_part_behind():

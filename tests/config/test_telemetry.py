@@ -47,6 +47,10 @@ def test_a_value_that_cannot_work_is_named_with_its_remedy(monkeypatch, variable
         exporters()
 
 
-def test_the_collectors_headers_are_known_as_secrets(monkeypatch):
-    given(monkeypatch, EXPORTER_OTLP_HEADERS="x-team=honeyjar, authorization=Bearer%20marmalade")
-    assert Redactor(Settings().secrets()).text("honeyjar marmalade") == "[redacted] [redacted]"
+def test_the_collectors_keys_are_known_as_secrets(monkeypatch):
+    given(
+        monkeypatch,
+        EXPORTER_OTLP_HEADERS="Api-Key=honeyjar, auth=Bearer%20marmalade,org=patchroom",
+    )
+    redacted = Redactor(Settings().secrets()).text("honeyjar marmalade patchroom")
+    assert redacted == "[redacted] [redacted] patchroom"

@@ -15,6 +15,7 @@ from agents.proof.reading.edits import SuiteEdits
 from agents.proof.reading.fresh_code import ChangedCode
 from agents.proof.reading.pieces import Piece
 from agents.proof.results import Finding
+from config.redaction import start_of
 
 _RUNS_NOTHING = re.compile(
     r"assert\w*|expect|to[A-Z]\w*|\w*[eE]qual|ok|hasattr|getattr|callable|isinstance|dir|vars|require|import"
@@ -53,7 +54,8 @@ class NewProofs:
         piece = self._edits.new_test(test)
         is_missing = cause_of(failure) is Cause.MISSING
         named = set(re.findall(r"\w+", complaint(failure))) if is_missing else set()
-        text = f"{test} fails without the change only because it can't run there: {failure.error[:200]}"
+        why = start_of(failure.error, 200)
+        text = f"{test} fails without the change only because it can't run there: {why}"
         if piece is None:
             return note("broken_test", file_of(test), 1, text) if is_missing and self._code.files else None
         reached = self._edits.reached(piece)

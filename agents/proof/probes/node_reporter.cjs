@@ -4,6 +4,9 @@ const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
 const LONGEST_MESSAGE = 6000;
+// The word that a cut splits could be a secret, whose rest no redactor would know.
+const startOf = (text) => (text.length > LONGEST_MESSAGE ? text.slice(0, LONGEST_MESSAGE).replace(/\S{0,500}$/, "") : text);
+const endOf = (text) => (text.length > LONGEST_MESSAGE ? text.slice(-LONGEST_MESSAGE).replace(/^\S{0,500}/, "") : text);
 const line = (event) => `${JSON.stringify(event)}\n`;
 const absolute = (file) => (file.startsWith("file:") ? fileURLToPath(file) : path.resolve(file));
 
@@ -15,7 +18,7 @@ module.exports = async function* report(events) {
   for await (const { type, data } of events) {
     const source = absolute(data.file ?? process.argv[1] ?? "");
     const file = path.relative(process.env.PATCHROOM_TREE, source);
-    if (type === "test:stderr") printed.set(file, ((printed.get(file) ?? "") + data.message).slice(-LONGEST_MESSAGE));
+    if (type === "test:stderr") printed.set(file, endOf((printed.get(file) ?? "") + data.message));
     if (type === "test:start") titles.set(file, [...(titles.get(file) ?? []).slice(0, data.nesting), data.name]);
     if (type !== "test:pass" && type !== "test:fail") continue;
 
@@ -31,7 +34,7 @@ module.exports = async function* report(events) {
       event: "test",
       id: seen.get(id) > 1 ? `${id}[${seen.get(id)}]` : id,
       status: isSkipped ? "skipped" : error ? "failed" : "passed",
-      trace: trace.slice(0, LONGEST_MESSAGE),
+      trace: startOf(trace),
     });
   }
   yield line({ event: "end" });

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -55,9 +56,10 @@ class Report:
 
     def result(self, test: str, status: str, error: str = "", trace: str = "", part: str = "") -> None:
         self.failures += status == "failed"
-        self.event(
-            "test", id=test, status=status, error=error[:500], trace=trace[-LONGEST_MESSAGE:], part=part
-        )
+        if len(trace) > LONGEST_MESSAGE:
+            # The word that the cut splits could be a secret, whose rest no redactor would know.
+            trace = re.sub(r"^\S{0,500}", "", trace[-LONGEST_MESSAGE:])
+        self.event("test", id=test, status=status, error=error[:LONGEST_MESSAGE], trace=trace, part=part)
 
     def meddling(self, function: object, what: str) -> None:
         code = getattr(function, "__code__", None)
