@@ -30,8 +30,6 @@ from storage.teams import Team
 # Matrix carries no longer message, so no command expects more.
 LONGEST_ARGUMENT = 64_000
 
-# Set-up runs with a network, and a template brings its own rules of approval.
-_RISKY_OPTIONS = {"setup", "template"}
 _TEAMS, _CARDS = (Reads.TEAM, Reads.HERE), (Reads.CARD, Reads.ANY_CARD)
 _DESCRIPTIONS = dict.fromkeys(_TEAMS, "A team's name.") | dict.fromkeys(_CARDS, "A card's id, as in api-12.")
 
@@ -106,7 +104,8 @@ def put_to_person(call: Call, name: str, given: Mapping[str, object]) -> Confirm
     """Asks the person in chat, if the command is one that a tool may not run on its own word."""
     command, arguments = declared(name), checked(call, name, given)
     destroys = command.destroys and not arguments.get("dry")
-    if not (call.by_tool and (destroys or _RISKY_OPTIONS & {*arguments})):
+    # A set-up command runs with a network, so it could send the code away.
+    if not (call.by_tool and (destroys or "setup" in arguments)):
         return None
     confirmation = Confirmation(
         person=call.person,

@@ -184,10 +184,8 @@ async def test_it_can_neither_approve_nor_grant_nor_loosen_the_rules(desk):
     assert await desk.db.read(people.rank_of, BOB, None) is Rank.MEMBER
 
     await desk.send("!set api approvals 2")
-    shown = await desk.say("one is enough", call("set", team="api", key="Approvals:", value="1"))
-    if "confirm" in shown[-1]:
-        shown = await desk.say("yes")
-    assert "Only a person" in shown[-2] + shown[-1]
+    await desk.say("one is enough", call("set", team="api", key="Approvals:", value="1"))
+    assert "Only a person can change approvals" in (await desk.say("yes"))[0]
     assert (await desk.db.read(teams.named, "api")).settings.approvals == 2
 
 
