@@ -7,14 +7,16 @@ recorded, because every write of the work looks at the disk first.
 import asyncio
 import logging
 import os
+import shutil
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 
 from agents.messages.post import Address, in_room, post
 from agents.messages.rooms import Notice, direct
 from agents.messages.teams import Trouble
 from agents.teams.people import owners
-from agents.upkeep.files import HOUR, sweep_files
+from agents.upkeep.files import HOUR, forget_gates, sweep_files
 from config.accounts import Account
 from config.home import Home
 from storage import outbox, upkeep
@@ -28,31 +30,35 @@ _FASTEST_WRITER = 2000 * _MB
 _LONGEST_HOLD = 600
 
 
+def free_in(folder: Path) -> int:
+    about = os.statvfs(folder)
+    no_inodes = about.f_files and about.f_favail < _FEWEST_INODES
+    return 0 if no_inodes else about.f_bavail * about.f_frsize
+
+
+def floor_of(folder: Path) -> int:
+    """Work stops below it, and goes on at twice as much."""
+    return min(FLOOR, shutil.disk_usage(folder).total // 10)
+
+
+def shortage_in(folder: Path) -> str | None:
+    free, floor = free_in(folder), floor_of(folder)
+    if free >= floor:
+        return None
+    return f"The disk of {folder} is full: {free // _MB} MB are free, and work needs {2 * floor // _MB} MB."
+
+
 class Disk:
     def __init__(self, home: Home) -> None:
         self._home = home
         # Given up when the disk fills, so that the news of it can still be stored and sent.
         self._reserve = home.root / "reserve"
-        about = os.statvfs(home.root)
-        self._floor = min(FLOOR, about.f_blocks * about.f_frsize // 10)
+        self._floor = floor_of(home.root)
         self._roomy, self._full = asyncio.Event(), asyncio.Event()
         self._full_since = 0
         self._hold = 1
         self._roomy.set()
         self._look()
-
-    def free(self) -> int:
-        about = os.statvfs(self._home.root)
-        no_inodes = about.f_files and about.f_favail < _FEWEST_INODES
-        return 0 if no_inodes else about.f_bavail * about.f_frsize
-
-    def shortage(self) -> str | None:
-        if (free := self.free()) >= self._floor:
-            return None
-        needed = 2 * self._floor // _MB
-        return (
-            f"The disk of {self._home.root} is full: {free // _MB} MB are free, and work needs {needed} MB."
-        )
 
     async def while_roomy(self, work: Callable[[], Awaitable[None]]) -> None:
         """Runs `work`, which must be able to start again from what is stored."""
@@ -78,10 +84,9 @@ class Disk:
             if self._roomy.is_set():
                 await asyncio.to_thread(self._set_aside)
             while self._roomy.is_set():
+                pause = min(max(free_in(self._home.root) / _FASTEST_WRITER, 0.1), 10)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(
-                        self._full.wait(), min(max(self.free() / _FASTEST_WRITER, 0.1), 10)
-                    )
+                    await asyncio.wait_for(self._full.wait(), pause)
                 self._look()
             await self._wait_for_room(db)
             self._full.clear()
@@ -89,14 +94,17 @@ class Disk:
 
     async def _wait_for_room(self, db: Database) -> None:
         text = f"{self._shortage} All work is stopped, and goes on by itself when there is room."
+        # One may be red only for want of room. Now, in case we are stopped, and again for any that came late.
+        await asyncio.to_thread(forget_gates, self._home)
         await db.write(_tell, self._full_since, text)
         await asyncio.to_thread(sweep_files, self._home, HOUR)
         held = 0
-        while held < self._hold or self.free() < 2 * self._floor:
+        while held < self._hold or free_in(self._home.root) < 2 * self._floor:
             await asyncio.sleep(1)
             held += 1
             # A team that is given work meanwhile hears why nothing happens.
             await db.write(_tell, self._full_since, text)
+        await asyncio.to_thread(forget_gates, self._home)
         await db.write(_tell_of_room, self._full_since)
 
     async def _admit(self) -> None:
@@ -107,7 +115,7 @@ class Disk:
             await self._roomy.wait()
 
     def _look(self) -> None:
-        if self._roomy.is_set() and (shortage := self.shortage()):
+        if self._roomy.is_set() and (shortage := shortage_in(self._home.root)):
             self._reserve.unlink(missing_ok=True)
             logging.getLogger("patchroom").error("%s", shortage)
             # Work that fills the disk by itself would otherwise do so again at once, over and over.

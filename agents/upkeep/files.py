@@ -22,13 +22,23 @@ def workspaces(home: Home) -> list[Path]:
 
 
 def sweep_files(home: Home, unused_for: float = UNUSED_FOR) -> None:
-    with suppress(FileNotFoundError):
+    with suppress(OSError):
         if home.log.stat().st_size > LARGEST_LOG:
             home.log.replace(f"{home.log}.1")
+    forget_gates(home, unused_for)
     for workspace in workspaces(home):
-        # A teardown may take it away meanwhile.
-        with suppress(FileNotFoundError):
+        # A teardown may take it away meanwhile, and on a full disk even a move can fail.
+        with suppress(OSError):
             _sweep(workspace, unused_for)
+
+
+def forget_gates(home: Home, unused_for: float = 0) -> None:
+    """The results that a workspace remembers, so that it needn't run a gate twice on one tree."""
+    for workspace in workspaces(home):
+        with suppress(OSError):
+            for result in workspace.glob("cache/gates/*"):
+                if not (unused_for and _newer(result, unused_for)):
+                    result.unlink()
 
 
 def _sweep(workspace: Path, unused_for: float) -> None:

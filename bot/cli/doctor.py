@@ -28,7 +28,7 @@ LONGEST_CHECK = 120
 
 
 def doctor(home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Check git, the sandbox, Matrix, the model, the coders and GitHub, and say how to mend what fails."""
+    """Check git, the sandbox, the disk, Matrix, the model, the coders and GitHub, with a remedy for each."""
     from config.settings import load_settings
 
     place = home_at(home)
@@ -48,7 +48,14 @@ def show(checks: list["Check"]) -> None:
 
 
 async def _check_all(home: Home, settings: "Settings") -> list["Check"]:
-    parts = machine(settings), _matrix(home, settings), model(settings), coders(settings), github(settings)
+    parts = (
+        machine(settings),
+        _disk(home),
+        _matrix(home, settings),
+        model(settings),
+        coders(settings),
+        github(settings),
+    )
     return [check for part in await asyncio.gather(*parts) for check in part]
 
 
@@ -77,6 +84,18 @@ async def machine(settings: "Settings") -> list["Check"]:
         *await _tried("git", lambda: asyncio.to_thread(_git_version)),
         *await _tried("sandbox", lambda: asyncio.to_thread(sandbox)),
     ]
+
+
+async def _disk(home: Home) -> list["Check"]:
+    from agents.upkeep.disk import free_in, shortage_in
+
+    async def look() -> str:
+        folder = next(folder for folder in (home.root, *home.root.parents) if folder.exists())
+        if shortage := shortage_in(folder):
+            raise Problem(f"{shortage} Free some space.")
+        return f"{free_in(folder) / 10**9:,.1f} GB free."
+
+    return await _tried("disk", look)
 
 
 def _git_version() -> str:

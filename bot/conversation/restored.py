@@ -65,7 +65,8 @@ async def _hear_out(db: Database, chat: Chat, account: Account) -> None:
             synced.clear()
             if listening.done():
                 return listening.result()
-            if not json.loads(await db.read(marks.get, f"sync:{chat.user_ids[account]}") or "")["waiting"]:
+            position = await db.read(marks.get, f"sync:{chat.user_ids[account]}")
+            if position and not json.loads(position)["waiting"]:
                 return None
     finally:
         listening.cancel()

@@ -66,7 +66,7 @@ async def test_init_tries_each_answer_and_ends_with_the_managers_message(synapse
 
             failed, checked = await doctor(home)
             assert failed == {}
-            assert " ".join(checked) == "git sandbox homeserver accounts encryption owners model github"
+            assert " ".join(checked) == "git sandbox disk homeserver accounts encryption owners model github"
             assert "!spinup" in (await Room(ada, greeting.room).ask("!help")).body
         finally:
             if init.returncode is None:

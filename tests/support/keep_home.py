@@ -7,6 +7,8 @@ Run it once for each release. Its accounts and keys are made here, for a homeser
 
 import asyncio
 import gzip
+import logging
+import re
 import socket
 import sys
 import tempfile
@@ -42,7 +44,8 @@ async def live_a_little(folder):
             synapse, home.root, model=True, matrix={"encrypt_rooms": True}, env=source_at(bare)
         ) as office,
     ):
-        room = await office.team("calc", SOURCE)
+        # Tracebacks are recorded, and those of the system's Python name no folder of a person's.
+        room = await office.team("calc", SOURCE, 'gate="/usr/bin/python3 -m unittest"')
         await office.colleague(room, "bob", "maintainer")
         await room.ask("!decide Sizes are decimal")
         await room.ask("!set timeout 10m")
@@ -61,6 +64,7 @@ async def live_a_little(folder):
 
 
 def main():
+    logging.getLogger("nio").setLevel(logging.ERROR)
     file = HOMES / f"{version('patchroom')}.tar.gz"
     with tempfile.TemporaryDirectory() as folder:
         home = asyncio.run(live_a_little(Path(folder)))
@@ -68,10 +72,12 @@ def main():
         (home.workspace(1) / "repository.git" / "FETCH_HEAD").unlink()
         back_up_to(home, file)
     content = gzip.decompress(file.read_bytes())
-    local = {folder, sys.prefix, sys.base_prefix, f"{Path.home()}/", socket.gethostname(), str(Path.cwd())}
-    if found := [word for word in local - {"localhost", "/usr"} if word.encode() in content]:
+    paths = {folder, sys.prefix, sys.base_prefix, str(Path.home()), str(Path.cwd())} - {"/usr", "/"}
+    # A short name would turn up in some key by chance, so it must stand alone.
+    local = [*map(re.escape, paths), rf"[\s@/]{re.escape(socket.gethostname())}(?<!localhost)[\s:>]"]
+    if found := re.findall(f".{{0,60}}(?:{'|'.join(local)}).{{0,60}}".encode(), content):
         file.unlink()
-        sys.exit(f"The home mentions this machine: {found}")
+        sys.exit(f"The home mentions this machine: {found[:5]}")
     print(f"{file}: {file.stat().st_size:,} bytes")
 
 
