@@ -18,7 +18,7 @@ from storage.cards import Details, Kind
 from tests.bench.table import Row, p95, show
 from tests.support.large_home import fill
 from tests.support.mcp import served
-from tests.support.patchroom import calc_repo
+from tests.support.patchroom import calc_repo, unit_test
 from tests.support.record import OWNER, add_team
 
 ROUNDS = 20
@@ -26,8 +26,6 @@ TARGET = 100
 HOMES = {"small": (1, 10), "large": (1000, 100)}
 
 _GIVEN = {"team": "calc", "card": "calc-1", "text": "half(3) is wrong in a report", "path": "calc.py"}
-# These two refuse a card that has neither a patch nor a failure yet, so it is the refusal that is timed.
-_REFUSING = ("patch", "log")
 
 
 def _add_waiting_card(tx, repo):
@@ -47,11 +45,18 @@ async def _calls(stack, root, size):
         "Personal token": await stack.enter_async_context(server.assistant(OWNER)),
         "Run token": await stack.enter_async_context(server.seated(OWNER, "calc-1")),
     }
+    # So that the card has a patch, a verdict and a log to read.
+    fixer = agents["Run token"]
+    await fixer("open_step")
+    await fixer("hand_in", message="Test half", files={"test_half.py": unit_test("half", "half(3), 1.5")})
+    await fixer("close_step", summary="It has a test.")
+    await fixer.outcome()
     calls = {}
     for kind, agent in agents.items():
         for name, tool in (await agent.tools()).items():
-            if tool.annotations.read_only_hint and name not in _REFUSING:
+            if tool.annotations.read_only_hint:
                 given = {key: _GIVEN[key] for key in tool.input_schema.get("required", ())}
+                given |= {"card": "calc-1"} if name == "log" else {}
                 calls[f"{kind}: `{name}`"] = (agent, name, given)
     return calls
 
