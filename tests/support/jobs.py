@@ -21,6 +21,7 @@ class Heavy(Job):
 
 class Wait(Heavy):
     seconds: float
+    commit: str = ""
 
     async def run(self, site: Site) -> int:
         await asyncio.sleep(self.seconds)

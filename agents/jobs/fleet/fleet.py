@@ -90,6 +90,7 @@ class Fleet:
         self._spawn(self._answer(Link(reader, writer)))
 
     async def close(self) -> None:
+        self.leaving = True
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)

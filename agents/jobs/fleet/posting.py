@@ -122,8 +122,7 @@ class Posting:
     async def _brief(self, link: Link) -> None:
         cargo = await shipping.cargo_for(self._repository, self._order["job"])
         link.send(order=self._order, cargo=cargo)
-        had = (await link.receive())["had"]
-        if had is not None:
+        if cargo and (had := (await link.receive())["had"]) is not None:
             with shipping.spool(self._repository) as file:
                 await shipping.pack(self._repository, cargo.tips, had, file)
                 await link.send_file(file)

@@ -20,12 +20,15 @@ from agents.jobs.fleet.shipping import Cargo
 from agents.jobs.job import Site
 from agents.jobs.performing import WiredChannel, perform, workspace_at
 from agents.jobs.wire import packed
+from agents.workspace.repository import Repository
 from config.home import Home
 from config.problem import Problem, as_problem
 from config.redaction import Redactor
 from config.settings import Settings
 
 Totals = dict[str, dict[str, int]]
+# A job's last message, and a pack of the new commits that it names.
+_Ending = tuple[object, IO[bytes] | None]
 
 _RECONNECT_SECONDS = 1
 
@@ -56,7 +59,7 @@ class Shift:
         self._on_spending = on_spending
         self._channel = WiredChannel(self._send)
         self._link: Link | None = None
-        self._work: asyncio.Task[tuple[object, IO[bytes] | None]] | None = None
+        self._work: asyncio.Task[_Ending] | None = None
         self._held = AsyncExitStack()
         self._doing = ""
         self._remarks_heard = 0
@@ -118,46 +121,58 @@ class Shift:
         finally:
             delivering.cancel()
 
-    async def _begin(self, link: Link) -> asyncio.Task[tuple[object, IO[bytes] | None]]:
+    async def _begin(self, link: Link) -> asyncio.Task[_Ending]:
         briefing = await link.receive()
         if theirs := briefing.get("bots_version"):
             raise Unfit(f"runs Patchroom {VERSION}, and the bots {theirs}. Install the same on both.")
-        order, cargo, home = briefing["order"], Cargo(**briefing["cargo"]), self._station.home
+        order, cargo = briefing["order"], briefing["cargo"] and Cargo(**briefing["cargo"])
         settings = Settings(**order["settings"], sandbox=self._station.settings.sandbox)
         self._station.redactor.learn(settings.secrets())
-        folder = await self._held.enter_async_context(folder_for(home, order["team"], cargo))
-        site = Site(home, settings, self._channel, workspace_at(folder, settings))
-        copy = Copy(site.workspace.repository)
-        async with copy.changing():
-            refs = await copy.refs()
-            if cargo.tips <= (had := set(refs.values())):
-                link.send(had=None)
-                await copy.take(cargo, refs, None)
-            else:
-                link.send(had=had)
-                with shipping.spool(site.workspace.repository) as pack:
-                    await link.receive_file(pack)
-                    await copy.take(cargo, refs, pack)
         self._remarks_heard = len(remarks_in(order["job"]))
+        workspace = None
+        if cargo:
+            folder = await self._held.enter_async_context(
+                folder_for(self._station.home, order["team"], cargo)
+            )
+            workspace = workspace_at(folder, settings)
+            await _bring_up_to_date(workspace.repository, cargo, link)
+        site = Site(self._station.home, settings, self._channel, workspace)
         return asyncio.create_task(self._perform(order, site, cargo))
 
-    async def _perform(
-        self, order: dict[str, Any], site: Site, cargo: Cargo
-    ) -> tuple[object, IO[bytes] | None]:
-        """The ending, and a pack of any new commits that it names."""
-        repository = site.workspace.repository
+    async def _perform(self, order: dict[str, Any], site: Site, cargo: Cargo | None) -> _Ending:
         try:
             ending = to_jsonable_python(await perform(order, site))
-            if not (made := await shipping.commits_named(repository, ending) - cargo.commits):
-                return ending, None
-            pack = self._held.enter_context(shipping.spool(repository))
-            await shipping.pack(repository, made, cargo.tips, pack)
+            return ending, await self._pack_what_is_new(
+                site.workspace.repository, ending, cargo
+            ) if cargo else None
         except Exception as error:
             return packed(as_problem(error)), None
-        return ending, pack
+
+    async def _pack_what_is_new(
+        self, repository: Repository, ending: object, cargo: Cargo
+    ) -> IO[bytes] | None:
+        if not (made := await shipping.commits_named(repository, ending) - cargo.commits):
+            return None
+        pack = self._held.enter_context(shipping.spool(repository))
+        await shipping.pack(repository, made, cargo.tips, pack)
+        return pack
 
 
-async def _deliver(link: Link, work: asyncio.Task[tuple[object, IO[bytes] | None]]) -> None:
+async def _bring_up_to_date(repository: Repository, cargo: Cargo, link: Link) -> None:
+    copy = Copy(repository)
+    async with copy.changing():
+        refs = await copy.refs()
+        if cargo.tips <= (had := set(refs.values())):
+            link.send(had=None)
+            await copy.take(cargo, refs, None)
+        else:
+            link.send(had=had)
+            with shipping.spool(repository) as pack:
+                await link.receive_file(pack)
+                await copy.take(cargo, refs, pack)
+
+
+async def _deliver(link: Link, work: asyncio.Task[_Ending]) -> None:
     ending, pack = await asyncio.shield(work)
     link.send(ending=ending, with_commits=bool(pack))
     if pack:

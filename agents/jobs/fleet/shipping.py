@@ -25,7 +25,10 @@ class Cargo(Value):
         return self.commits | {*self.refs.values()}
 
 
-async def cargo_for(repository: Repository, job: object) -> Cargo:
+async def cargo_for(repository: Repository, job: object) -> Cargo | None:
+    """A job that names no commit gets no code."""
+    if not any(_shas(job)):
+        return None
     shallow = repository.path / "shallow"
     return Cargo(
         commits=await commits_named(repository, job),
