@@ -8,6 +8,7 @@ from agents.messages.post import Address
 from agents.teams import people
 from bot.commands.declaration import Call, Reply, Rest, command
 from bot.commands.replies import MOST_SHOWN, Pending, PendingList, Voted
+from config.graph import Member
 from config.problem import Problem
 from config.settings import Settings
 from storage import approvals, cards, outbox, runs, teams
@@ -78,7 +79,8 @@ def waits_for(tx: Tx, approval: Approval, person: str) -> bool:
 
 
 def has_coder(tx: Tx, approval: Approval, settings: Settings) -> bool:
-    return bool(teams.get(tx, approval.team).models.over(settings).rungs())
+    fixer = runs.get(tx, approval.run).graph.nodes.get(Member.FIXER) if approval.run else None
+    return bool((fixer and fixer.outside) or teams.get(tx, approval.team).models.over(settings).rungs())
 
 
 def cast(tx: Tx, vote: Vote, reply_to: Address, settings: Settings) -> bool:

@@ -4,6 +4,7 @@ The server is a real `patchroom up`. Each kind of page is asked for in turn, ove
 """
 
 import asyncio
+import json
 import tempfile
 import time
 from collections import defaultdict
@@ -12,12 +13,10 @@ from pathlib import Path
 import psutil
 
 from agents.engine import transitions
-from agents.record import decisions
 from agents.teams import people, sign_in
-from storage import runbooks, teams
+from storage import teams
 from storage.credentials import CredentialKind
 from storage.grants import Grant, Rank
-from storage.runbooks import Runbook
 from tests.bench.table import Row, at_most, p95, show
 from tests.support.large_home import fill
 from tests.support.patchroom import Bots
@@ -37,15 +36,29 @@ def _source(lines, salt):
     ]
 
 
+def _write_up(tx):
+    """A runbook and a decision for each card. The decisions have no hashes, which search doesn't read."""
+    tx.execute(
+        "INSERT INTO runbooks (source, card, title, text, merged, paths) SELECT source, cards.id, title,"
+        " format('Symptom: %s. Cause: the %s is wrong when the %s changes. Outcome: merged.',"
+        " title, ?1 ->> (number % 10), ?1 ->> (number / 10 % 10)), 1, '[]'"
+        " FROM cards JOIN teams ON teams.id = team",
+        (json.dumps(WORDS),),
+    )
+    tx.execute("INSERT INTO runbook_words (rowid, title, text) SELECT id, title, text FROM runbooks")
+    tx.execute(
+        "INSERT INTO evidence (chain, number, actor, kind, at, payload_hash, previous, hash, payload)"
+        " SELECT 'team:' || team, 100 + runbooks.id, ?, 'decision', 0, '', '', '', json_object('number',"
+        " number, 'decision', text, 'evidence', '', 'open_question', '', 'reverses', NULL)"
+        " FROM runbooks JOIN cards ON cards.id = card ORDER BY runbooks.id",
+        (OWNER,),
+    )
+
+
 def prepare(tx, count, cards_each):
-    """As many runbooks and decisions as runs. Returns each kind of page's addresses, and two links."""
+    """Returns each kind of page's addresses, and two links."""
     fill(tx, count, cards_each)
-    for id, name in teams.names(tx).items():
-        for n in range(cards_each):
-            text = f"The {WORDS[n % 10]} is wrong when the {WORDS[n // 10 % 10]} changes in report {id}."
-            book = {"card": f"{name}-{n + 1}", "title": text, "text": text * 6, "merged": True, "paths": ()}
-            runbooks.add(tx, Runbook(source=f"/srv/{name}", **book))
-            decisions.add(tx, id, OWNER, text)
+    _write_up(tx)
     team = teams.named(tx, "team0")
     people.give(tx, Grant(person=MEMBER, team=team.id, rank=Rank.MAINTAINER), OWNER)
     # Each has a diff of its own, so none is answered from the highlighter's cache.

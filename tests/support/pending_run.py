@@ -23,7 +23,10 @@ def diff_adding(path, lines):
     return header + "".join(f"+{line}\n" for line in lines)
 
 
-def pending_run(tx, team, title="Sizes are wrong", diff=diff_adding("size.py", ["KILO = 1000"]), **proof):
+SMALL_DIFF = diff_adding("size.py", ["KILO = 1000"])
+
+
+def pending_run(tx, team, title="Sizes are wrong", diff=SMALL_DIFF, **proof):
     run = add_run(tx, team, title)
     transitions.dispatched(tx, run, "$dispatch")
     transitions.begin(tx, runs.get(tx, run.id), run.member)

@@ -20,7 +20,10 @@ from storage.database import Database
 from tests.support.synapse import free_port
 
 # Without these, Chromium calls its maker's servers as it starts.
-CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+CHROMIUM_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
 
 
 def client(url):

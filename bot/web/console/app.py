@@ -137,7 +137,8 @@ async def mounted(crew: Crew, installation: Installation) -> AsyncIterator[ASGIA
     web = crew.settings.web
     # Pages are read and drawn on a connection and a thread of their own, so chat never waits behind one.
     with closing(await asyncio.to_thread(Database, installation.home.database, Redactor())) as reader:
-        entrance = Entrance(crew.db, web, await reader.read(marks.get, "installation") or "")
+        home = await reader.read(marks.get, "installation")
+        entrance = Entrance(crew.db, web, str(home))
         console = _Console(crew.db, reader, installation, entrance)
         routes = [
             _route("/sign-in/{secret}", entrance.link, "GET", "POST"),

@@ -8,19 +8,19 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from agents.approval import requests, rules, voting
-from agents.messages.post import Address, post
+from agents.messages.post import Address, in_room, post
 from agents.teams import people
 from bot.commands.console import VotedInConsole
 from bot.commands.deciding import cast, has_coder
 from bot.web.console.visit import Visit, missing, number
-from bot.wording.text import Text, link
+from bot.wording.text import Text, link, text
+from config.accounts import Account
 from config.problem import Problem
 from storage import history, outbox, teams
 from storage.approvals import Approval, Choice, Vote
 from storage.database import now
-from storage.outbox import Letter
 
-LONGEST_NOTE = 10_000
+_LONGEST_NOTE = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ def ballot(visit: Visit, approval: Approval) -> Ballot:
         objection = rules.objection(approval, _vote(visit, approval, yes, ""), rank, settings) or ""
         objection = objection or "You have approved it." * (visit.person in approvers)
         choices = (*[yes] * (not objection), *[Choice.REVISE] * _revisable(visit, approval), Choice.REJECT)
-    letter = _request(visit, approval)
+    letter = outbox.marked(tx, requests.marker_of(approval.id))
     return Ballot(
         approval=approval,
         approvers=approvers,
         needed=rules.votes_needed(approval, settings),
-        in_chat=link("Open the request in chat", letter.room, letter.event),
+        in_chat=link("Open the request in chat", letter.room, letter.event) if letter else text(""),
         choices=choices,
         objection=objection,
     )
@@ -73,10 +73,11 @@ def decide(visit: Visit, request: Request, fields: Mapping[str, str]) -> Respons
         raise Problem(
             "Nothing was approved, since an approval takes no note. Clear it, or send the patch back."
         )
-    if len(note) > LONGEST_NOTE:
-        raise Problem(f"A note has at most {LONGEST_NOTE:,} characters. Shorten it.")
-    letter = _request(visit, approval)
-    thread = Address(account=letter.account, place=letter.place, thread=letter.thread)
+    if len(note) > _LONGEST_NOTE:
+        raise Problem(f"A note has at most {_LONGEST_NOTE:,} characters. Shorten it.")
+    thread = in_room(approval.team, Account.ADMIN)
+    if letter := outbox.marked(tx, requests.marker_of(approval.id)):
+        thread = Address(account=letter.account, place=letter.place, thread=letter.thread)
     post(tx, thread, VotedInConsole(person=visit.person, choice=choice, note=note))
     cast(tx, _vote(visit, approval, choice, note), thread, visit.installation.settings)
     back = f"/runs/{approval.run}" if approval.run else f"/teams/{teams.get(tx, approval.team).name}"
@@ -94,12 +95,6 @@ def _vote(visit: Visit, approval: Approval, choice: Choice, note: str) -> Vote:
         encrypted=False,
         at=now(),
     )
-
-
-def _request(visit: Visit, approval: Approval) -> Letter:
-    letter = outbox.marked(visit.tx, requests.marker_of(approval.id))
-    assert letter, "a request and its letter are stored together"
-    return letter
 
 
 def _revisable(visit: Visit, approval: Approval) -> bool:

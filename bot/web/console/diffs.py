@@ -14,7 +14,8 @@ from pygments.token import Comment, Keyword, Name, Number, String
 
 from bot.wording.text import text
 
-ROWS_A_PAGE = 500
+# In characters, of which each row costs some more. That is about 400 lines of usual code.
+_PAGE, _ROW = 24_000, 20
 # A longer line goes on in further rows, so a page's size is bounded and nothing is left out.
 _WIDEST = 400
 # A regular expression holds the interpreter while it runs, so lexers get one short line at a time.
@@ -66,9 +67,10 @@ class DiffPage:
 
 
 def page_of(diff: str, number: int) -> DiffPage:
-    page, wanted = DiffPage(number), []
-    for index, (path, kind, old, new, line) in enumerate(_rows(diff)):
-        page.pages = index // ROWS_A_PAGE + 1
+    page, wanted, filled = DiffPage(number), [], 0
+    for path, kind, old, new, line in _rows(diff):
+        page.pages = filled // _PAGE + 1
+        filled += len(line) + _ROW
         if page.pages == number:
             wanted.append(Row(path, kind, old, new, _code(path, kind, line)))
     page.files = [(path, list(rows)) for path, rows in groupby(wanted, lambda row: row.path)]
@@ -118,7 +120,7 @@ def _lexer(language: str) -> Lexer:
     return get_lexer_by_name(language, stripnl=False)
 
 
-@lru_cache(maxsize=4 * ROWS_A_PAGE)
+@lru_cache(maxsize=2000)
 def _highlighted(language: str, line: str) -> Markup:
     tokens = [(token, value.replace("\n", "")) for token, value in _lexer(language).get_tokens(line)]
     # A lexer drops what it takes for no text, such as a byte order mark.
@@ -132,5 +134,5 @@ def _highlighted(language: str, line: str) -> Markup:
 
 
 @cache
-def _colour(token: object) -> str:
-    return next((colour for family, colour in _COLOURS.items() if token in family), "")
+def _colour(token: tuple[str, ...]) -> str:
+    return next((colour for family, colour in _COLOURS.items() if token[: len(family)] == family), "")

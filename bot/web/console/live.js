@@ -28,6 +28,11 @@ function update(part, fresh) {
   for (const each of part.querySelectorAll("details[id]")) each.open = opened.get(each.id) ?? each.open;
   if (focused) focused.focus({ preventScroll: true });
   localise(part);
+  // A tap that was meant for whatever stood there before must not decide anything.
+  for (const form of forms.length ? [] : part.querySelectorAll("form.ballot")) {
+    form.inert = true;
+    setTimeout(() => (form.inert = false), 1000);
+  }
 }
 
 // Returns whether to go on.

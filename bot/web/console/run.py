@@ -25,9 +25,12 @@ from config.graph import END
 from config.layout import lay_out
 from storage import approvals, cards, chain, history, spending, steps, teams
 from storage.approvals import Approval, ApprovalState
+from storage.database import now
 from storage.evidence import Record
 from storage.runs import Run, RunState
 from storage.steps import Step
+
+_AFTERMATH = 30_000
 
 
 def page(visit: Visit, id: str) -> Response:
@@ -39,16 +42,18 @@ def page(visit: Visit, id: str) -> Response:
     pending = next((a for a in asked if a.state is ApprovalState.PENDING), None)
     patch, with_waits = _patch(records, pending), visit.query.get("waits") != "out"
     proof = facts.proof or _last_verdict(records)
-    now = standing(tx, run)
+    stands = standing(tx, run)
     return visit.show(
         "run.html",
-        live=not run.ended_at,
+        # The last record, that the summary was published, comes after the end.
+        live=not run.ended_at or now() - run.ended_at < _AFTERMATH,
+        working=not run.ended_at,
         run=run,
         card=card,
         team=teams.get(tx, run.team),
         facts=facts,
-        standing=now,
-        state=state_of(now),
+        standing=stands,
+        state=state_of(stands),
         ending=next((r.payload.get("reason") for r in records if r.kind == "run_ended"), ""),
         line=views.line_of(tx, card),
         tries=history.tries(tx, card.id),

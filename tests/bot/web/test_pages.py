@@ -131,12 +131,13 @@ async def test_a_huge_diff_log_and_chain_come_in_bounded_pages(site):
 
     record = f"/runs/1/records/{await site.db.write(make)}"
     async with site.signed_in(OWNER) as http:
-        addresses = ("/runs/1", record, f"{record}/diff?page=43", "/runs/1/records?page=2")
+        pages = int(re.search(r"page 1 of (\d+)", (await http.get("/runs/1")).text)[1])
+        addresses = ("/runs/1", record, f"{record}/diff?page={pages}", "/runs/1/records?page=2")
         run, whole, last, chain = [(await http.get(address)).text for address in addresses]
-        assert max(map(len, (run, whole, last, chain))) < 300_000
-        assert "page 1 of 43" in run and "the end" in run and "more characters" in whole
+        assert max(map(len, (run, whole, last, chain))) < 200_000
+        assert "the end" in run and "more characters" in whole
         assert "<td>20002<td>last" in last and "/records/150" in chain
-        assert (await http.get(f"{record}/diff?page=44")).status_code == 404
+        assert (await http.get(f"{record}/diff?page={pages + 1}")).status_code == 404
         assert (await http.get(f"{record}/patch")).text == diff
 
 

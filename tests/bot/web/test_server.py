@@ -1,5 +1,7 @@
 import json
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -58,3 +60,14 @@ async def test_a_taken_port_stops_only_bots_that_need_it_and_no_link_leads_there
                 pass
     async with open_site(tmp_path, web) as site:
         await site.db.read(sign_in.require_web)
+
+
+def test_the_bots_start_without_the_web_stack_and_health_needs_no_console():
+    script = """
+import sys
+import bot.running
+print(*(name for name in ("uvicorn", "starlette", "authlib", "mcp") if name in sys.modules))
+import bot.web.server
+print(*(name for name in ("bot.web.console", "authlib", "mcp") if name in sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

@@ -102,7 +102,7 @@ def test_a_public_url_is_a_scheme_and_a_host(url):
 
 
 async def through_provider(site, login, page="/"):
-    """Fills in the provider's forms. Returns the browser's cookies and the address that it is sent back to."""
+    """Fills in the provider's forms. Returns the browser's cookies, and where it is sent back to."""
     async with client(site.url) as http:
         answer = await http.get("/oidc/start", params={"page": page})
         while not answer.headers.get("location", "").startswith(site.url):
