@@ -15,7 +15,7 @@ from agents.proof.inspection import inspect, meddling, read_tests
 from agents.proof.lineage import Lineage
 from agents.proof.observation import Status, file_of
 from agents.proof.observe import NOTHING, Skipped
-from agents.proof.reading.change import Change, Role, read_change
+from agents.proof.reading.change import Change, Role, read_change, require_provable
 from agents.proof.reading.edits import SuiteEdits
 from agents.proof.reading.fresh_code import ChangedCode
 from agents.proof.reruns import flaky_claims
@@ -39,6 +39,7 @@ async def prove(
     progress: Progress = silently,
 ) -> Proof:
     """`base` is an ancestor of `head`. If the change alters set-up's inputs, set-up runs on it."""
+    await require_provable(workspace.repository, base, head)
     progress("running the gate on the base")
     on_base = Trial(base, base, await remembered(workspace, recipe, base, progress=progress))
     change = await read_change(workspace.repository, base, head, recipe.gate, on_base.seen)

@@ -155,6 +155,16 @@ class Change:
         }
 
 
+async def require_provable(repository: Repository, base: str, head: str) -> None:
+    old, new = await asyncio.gather(repository.files(base), repository.files(head))
+    changed = set(old) ^ set(new)
+    if len({entry.path for entry in changed}) > MOST_FILES or sum(e.size for e in changed) > MOST_BYTES:
+        raise Problem(
+            f"The change is too large to prove: the limits are {MOST_FILES:,} files and "
+            f"{MOST_BYTES // 10**6} MB. Split it."
+        )
+
+
 async def read_change(repository: Repository, base: str, head: str, gate: str, seen: Observation) -> Change:
     """`seen` is the base's run, which shows where the project keeps tests."""
     summary, old_files, new_files = await asyncio.gather(
@@ -162,11 +172,6 @@ async def read_change(repository: Repository, base: str, head: str, gate: str, s
     )
     old, new = ({e.path: e for e in files if e.mode != SUBMODULE} for files in (old_files, new_files))
     changed = [side[file.path] for file in summary for side in (old, new) if file.path in side]
-    if len(summary) > MOST_FILES or sum(entry.size for entry in changed) > MOST_BYTES:
-        raise Problem(
-            f"The change is too large to prove: the limits are {MOST_FILES:,} files and "
-            f"{MOST_BYTES // 10**6} MB. Split it."
-        )
     commands = [
         e for e in old.values() if (may_hold_commands(e.path) or e.mode == "100755") and e.size < 200_000
     ]

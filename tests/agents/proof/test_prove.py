@@ -4,6 +4,7 @@ from agents.proof.bisect import find_culprit
 from agents.proof.gate import run_gate
 from agents.proof.gate_script import parts_of
 from agents.proof.prove import prove
+from config.problem import Problem
 from tests.bench.corpus.projects import (
     BREAK,
     FIX,
@@ -39,6 +40,15 @@ async def test_what_was_already_red_is_told_from_what_the_change_broke(proving):
     proof = await proving(BREAK, base=[UNIT_RED])
     assert (proof.verdict, proof.broken_tests, proof.already_red) == ("failed", (PRICE,), (ROLLOVER,))
     assert "'$19.00' != '$19.99'" in proof.output
+
+
+async def test_a_change_that_is_too_large_is_refused_before_any_gate_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr("agents.proof.reading.change.MOST_FILES", 1)
+    team, done = Team(tmp_path, {"a": "1"}), []
+    base, head = await team.head(), await team.commit({"a": "2", "b": ""})
+    with pytest.raises(Problem, match="Split it"):
+        await prove(team.workspace, await team.recipe(gate="true"), base, head, progress=done.append)
+    assert done == []
 
 
 async def test_a_fix_is_proven_beside_a_test_that_stays_red(proving):
