@@ -75,10 +75,7 @@ def check(graph: Graph) -> None:
         _check_routes(graph, name, node)
     reached = {kind: _walk(graph, kind) for kind in get_args(Work)}
     if END not in reached["fix"]:
-        way = graph.usual_way(graph.start)
-        last = graph.nodes[way[-1]].routes[-1]
-        sentence = f"the end can't be reached: {' → '.join([*way, last.to])} goes round. Add a way out."
-        raise Flaw(sentence, way[-1], last)
+        raise _endless(graph)
     for name in () if graph.branching else graph.nodes:
         if not any(name in members for members in reached.values()):
             raise Flaw(
@@ -179,6 +176,16 @@ def _open_routes(node: Node, outcome: Outcome, kind: Work) -> Iterator[Route]:
             yield route
             if when.but(outcome=(), kind=()).always:
                 return
+
+
+def _endless(graph: Graph) -> Flaw:
+    way = [graph.start]
+    while True:
+        *_, route = _open_routes(graph.nodes[way[-1]], Outcome.DONE, "fix")
+        if route.to in way:
+            sentence = f"the end can't be reached: {' → '.join([*way, route.to])} goes round. Add a way out."
+            return Flaw(sentence, way[-1], route)
+        way.append(route.to)
 
 
 def _too_soon(visit: _Visit, needs: Stage, came: dict[_Visit, _Hop | None], kind: Work) -> Flaw:

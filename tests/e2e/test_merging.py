@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 from tests.support.model import edit, finish, write
 from tests.support.patchroom import CALC, broken_repo, calc_repo, good_fix, unit_test
 from tests.support.repos import commit, git
@@ -77,11 +80,12 @@ async def test_a_new_commit_on_a_checked_branch_voids_the_approval(office, tmp_p
     await room.expect("blocked", "Did you mean docs?")
 
 
-async def test_no_blueprint_can_route_around_the_approval(office, tmp_path):
+async def test_the_merge_needs_its_approval_even_in_a_graph_that_no_compiler_checked(office, tmp_path):
     repo = broken_repo(tmp_path / "calc")
     before = git(repo, "rev-parse", "main")
-    (tmp_path / "rash.team.yaml").write_text("members: [lead, locator, fixer, verifier, merge, archivist]\n")
-    room = await office.team("calc", repo, f"template={tmp_path}/rash.team.yaml")
+    room = await office.team("calc", repo)
+    with closing(sqlite3.connect(office.bots.home / "patchroom.db")) as db, db:
+        db.execute("""UPDATE teams SET graph = replace(graph, '"to":"approval"', '"to":"merge"')""")
     await room.send("!fix")
     await room.expect("blocked", "Nobody has approved")
     assert git(repo, "rev-parse", "main") == before
