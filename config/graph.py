@@ -14,6 +14,8 @@ T = TypeVar("T")
 END = "end"
 MOST_MEMBERS = 40
 MOST_ROUTES = 20
+# The time to match a pattern grows as a power of this.
+_MOST_STARS = 6
 
 
 class Member(StrEnum):
@@ -56,6 +58,8 @@ def _pattern(written: str) -> str:
     pattern = written.strip().removeprefix("./")
     if not pattern or not pattern.isprintable() or pattern[0] in "!#" or re.search(r"[`\\]", pattern):
         raise ValueError('write a pattern with forward slashes, such as docs/ or "*.md"')
+    if pattern.count("*") > _MOST_STARS:
+        raise ValueError(f"use at most {_MOST_STARS} stars in a pattern, or split it in two")
     return pattern
 
 

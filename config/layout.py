@@ -17,7 +17,7 @@ LEGEND = "Dashed: the work is sent back, or has changed and is verified again."
 
 _MARGIN, _WIDTH, _GAP, _LANE = 20, 340, 26, 14
 _TITLE_ROW, _ROW, _PADDING = 36, 18, 12
-_CHARACTERS = 44
+_CHARACTERS = 46
 
 Point = tuple[int, int]
 
@@ -77,13 +77,13 @@ def traits(node: Node) -> str:
 
 def gist(when: Condition) -> str:
     """A condition, short enough for a picture."""
-    names = {"outcome": "", "only_paths": "only "}
+    names = {"outcome": "", "paths": "it touches ", "only_paths": "it touches only "}
     parts = [
-        f'"{part}"' if name == "judge" else names.get(name, f"{name} ") + ", ".join(part)
+        f'"{part}"' if name == "judge" else names.get(name, f"{name} is ") + " or ".join(part)
         for name, part in when
         if part
     ]
-    return textwrap.shorten(" and ".join(parts), 120, placeholder=" ...").replace("sent_back", "sent back")
+    return textwrap.shorten(" and ".join(parts), 160, placeholder=" ...").replace("sent_back", "sent back")
 
 
 def lay_out(graph: Graph) -> Layout:
@@ -96,10 +96,10 @@ def lay_out(graph: Graph) -> Layout:
     y = _MARGIN
     for name, below in zip(order, [*order[1:], None], strict=True):
         node = graph.nodes.get(name)
-        texts = textwrap.wrap(traits(node), _CHARACTERS) if node else []
+        texts = _wrapped(traits(node)) if node else []
         for route in _branches(node, below):
-            said = "then" if route.when.always else f"if {gist(route.when)}:"
-            texts += textwrap.wrap(f"{said} {route.to}", _CHARACTERS)
+            said = "by default" if route.when.always else f"if {gist(route.when)}"
+            texts += _wrapped(f"{said}: {route.to}")
             exits.append((name, route.to, _row(y, len(texts) - 1)))
         boxes[name] = Box(
             member=name,
@@ -109,7 +109,9 @@ def lay_out(graph: Graph) -> Layout:
             width=_WIDTH,
             height=_TITLE_ROW + _ROW * len(texts) + 6 * bool(texts),
             title=Label(text=name, x=x + _PADDING, y=y + _TITLE_ROW // 2),
-            lines=tuple(Label(text=text, x=x + _PADDING, y=_row(y, n)) for n, text in enumerate(texts)),
+            lines=tuple(
+                Label(text=text, x=x + indent, y=_row(y, n)) for n, (indent, text) in enumerate(texts)
+            ),
         )
         y += boxes[name].height + _GAP
     middle, right = x + _WIDTH // 2, x + _WIDTH
@@ -148,6 +150,11 @@ def _branches(node: Node | None, below: str | None) -> list[Route]:
         if not (route.when.always and route.to == below)
         and not (route.goes_back and route.when.but(outcome=()).always)
     ]
+
+
+def _wrapped(text: str) -> list[tuple[int, str]]:
+    """Each line with its indent."""
+    return [(_PADDING * (2 if n else 1), line) for n, line in enumerate(textwrap.wrap(text, _CHARACTERS))]
 
 
 def _row(top: int, number: int) -> int:

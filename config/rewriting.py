@@ -13,6 +13,7 @@ from config.document import Lines, compose, is_empty, parse
 from config.problem import Problem, did_you_mean
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\{ *([A-Za-z_]+) *\}\}")
+_ANCHOR = re.compile(r"&\S+\s+")
 _NEEDS_NO_QUOTES = re.compile(r"(?!(?i:null)$)[A-Za-z0-9$/][\w $./=+-]*(?<! )", re.ASCII)
 
 
@@ -39,11 +40,19 @@ def filled(text: str, values: Mapping[str, str], lines: Lines) -> str:
         if used and not (
             node.style in ("|", ">") and all(value and _one_line(value) == value for value in used)
         ):
-            value = mark.sub(lambda found: values[found[1]], node.value)
-            anchor = re.match(r"(&\S+\s+)?", marked[_start(node) :])
-            start = _start(node) + (anchor.end() if anchor else 0)
-            marked = marked[:start] + _quoted(value) + marked[_end(node, marked) :]
+            marked = _replaced(marked, node, mark.sub(lambda found: values[found[1]], node.value))
     return mark.sub(lambda found: _one_line(values[found[1]]), marked)
+
+
+def with_scalars(text: str, place: tuple[str, ...], values: Mapping[str, str]) -> str:
+    """Replaces values of the mapping at that place, all in one pass."""
+    node: Any = compose(text, Lines(""))
+    for key in place if values else ():
+        node = next(inner for name, inner in node.value if name.value == key)
+    found = {inner: values[name.value] for name, inner in node.value if name.value in values}
+    for scalar in sorted(found, key=_start, reverse=True):
+        text = _replaced(text, scalar, found[scalar])
+    return text
 
 
 def with_value(text: str, place: tuple[str, ...], value: Any, name: str) -> str:
@@ -55,7 +64,8 @@ def with_value(text: str, place: tuple[str, ...], value: Any, name: str) -> str:
         holder = holder.setdefault(parent, {})
     if isinstance(value, dict) and isinstance(holder.get(key), dict):
         for inner in dict.fromkeys([*holder[key], *value]):
-            text = with_value(text, (*place, inner), value.get(inner), name)
+            if holder[key].get(inner) != value.get(inner):
+                text = with_value(text, (*place, inner), value.get(inner), name)
         return text
     if holder.get(key) == value:
         return text
@@ -67,6 +77,11 @@ def with_value(text: str, place: tuple[str, ...], value: Any, name: str) -> str:
         if _pruned(parse(changed, Lines(name))) == _pruned(wanted):
             return changed
     raise Problem(f"{key} can't be changed alone in {name}, which shares values by & and *. Write them out.")
+
+
+def _replaced(text: str, scalar: yaml.Node, value: str) -> str:
+    anchor = _ANCHOR.match(text, _start(scalar))
+    return text[: anchor.end() if anchor else _start(scalar)] + _quoted(value) + text[_end(scalar, text) :]
 
 
 def _put(text: str, mapping: yaml.MappingNode, place: tuple[str, ...], value: object) -> str:

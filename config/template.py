@@ -1,5 +1,6 @@
 """From a template, shipped or a person's own, to the text of one team's blueprint."""
 
+import re
 from pathlib import Path
 
 from config.blueprint import LARGEST_BLUEPRINT, Compiled, read_blueprint
@@ -27,11 +28,18 @@ def read_template(path: Path) -> Compiled:
     return read_blueprint(filled(read_text(path, LARGEST_BLUEPRINT), themselves, Lines(str(path))), str(path))
 
 
+def filled_in(text: str, name: str, team: str, repo: str, gate: str) -> str:
+    """Text with none of our placeholders is left alone, whatever else it has between braces."""
+    if not re.search(rf"\{{\{{ *({'|'.join(_PLACEHOLDERS)}) *\}}\}}", text, re.IGNORECASE):
+        return text
+    return filled(text, dict(zip(_PLACEHOLDERS, (team, repo, gate), strict=True)), Lines(name))
+
+
 def from_template(path: Path, team: str, repo: str, gate: str) -> str:
     """A gate that is given outranks the template's, unless the template builds its own from it."""
-    name, values = str(path), dict(zip(_PLACEHOLDERS, (team, repo, gate), strict=True))
+    name = str(path)
     blueprint, _, _, lines = read_template(path)
-    text = filled(read_text(path, LARGEST_BLUEPRINT), values, Lines(name))
+    text = filled_in(read_text(path, LARGEST_BLUEPRINT), name, team, repo, gate)
     builds_on_it = "{{GATE}}" in blueprint.gate
     if builds_on_it and blueprint.gate != "{{GATE}}" and not gate:
         raise lines.problem(("gate",), 'this adds to {{GATE}}, and none was given. Add gate="…" to !spinup.')

@@ -107,11 +107,6 @@ def live(tx: Tx, team: int) -> list[Run]:
     return _table.select(tx, "team = ? AND ended_at IS NULL ORDER BY id", team)
 
 
-def teams_waiting(tx: Tx) -> set[int]:
-    query = "SELECT DISTINCT team FROM runs WHERE ended_at IS NULL AND wait IS NOT NULL"
-    return {row[0] for row in tx.execute(query)}
-
-
 def turnable(tx: Tx) -> list[Turnable]:
     """Runs that need no person to go on, and when they are due."""
     rows = tx.execute(

@@ -5,7 +5,6 @@ from storage.database import Tx, now
 from storage.table import Json, Table
 
 PAIRED_WITHIN = 600
-_FORGOTTEN_AFTER = 7 * 86_400_000
 
 
 class Upload(Value):
@@ -20,14 +19,15 @@ class Upload(Value):
 
 
 _table = Table("uploads", Upload)
-_HALF = "room = ? AND person = ? AND (file IS NULL OR team IS NULL)"
+_UNPAIRED = "(file IS NULL OR team IS NULL)"
+_HALF = f"room = ? AND person = ? AND {_UNPAIRED}"
 
 
 def offer(tx: Tx, half: Upload) -> Upload:
     """Completes the pair, or waits for its other half in place of any earlier one."""
     other = _table.first(tx, f"{_HALF} AND at > ?", half.room, half.person, half.at - PAIRED_WITHIN * 1000)
     forget(tx, half.room, half.person)
-    _table.delete(tx, "at < ?", min(half.at, now()) - _FORGOTTEN_AFTER)
+    _table.delete(tx, f"{_UNPAIRED} AND at < ?", min(half.at, now()) - PAIRED_WITHIN * 1000)
     if other and (other.file is None) != (half.file is None):
         half = half.but(
             file=half.file or other.file,

@@ -61,8 +61,11 @@ def take_in(tx: Tx, home: Home, settings: Settings, team: Team) -> Team:
 
 
 def _adopt(editor: Editor, id: int, name: str, text: str) -> None:
-    save = saving.customize if files.suffix_for(name) == files.PAGE else saving.rewrite
-    saved = save(editor, teams.get(editor.tx, id), name, text, f"edited {name} on disk")
+    team, cause = teams.get(editor.tx, id), f"edited {name} on disk"
+    if files.suffix_for(name) == files.PAGE:
+        saved = saving.customize(editor, team, name, text, cause)
+    else:
+        saved = saving.rewrite(editor, team, name, saving.filled_for(team, name, text), cause)
     if saved.changes:
         post(editor.tx, editor.reply_to, saved)
 

@@ -8,7 +8,7 @@ from agents.messages.blueprints import Saved
 from agents.messages.post import Address
 from agents.teams.pausing import wake_withheld
 from agents.teams.survey import Survey
-from config.blueprint import LARGEST_BLUEPRINT, Compiled, place_of, read_blueprint
+from config.blueprint import LARGEST_BLUEPRINT, Blueprint, Compiled, place_of, read_blueprint
 from config.build import Build
 from config.document import Lines
 from config.graph import Graph
@@ -16,9 +16,10 @@ from config.graph_page import page_of, read_page, redrawn
 from config.home import Home
 from config.problem import Problem
 from config.redaction import REDACTED
-from config.rewriting import with_value
+from config.rewriting import with_scalars
 from config.settings import Settings
 from config.team import BUDGET_KEYS
+from config.template import filled_in
 from storage import errands, evidence, revisions, runs, teams
 from storage.database import Tx, now
 from storage.revisions import Revision
@@ -41,7 +42,7 @@ class Editor:
 def shown(tx: Tx, team: Team, revision: Revision) -> dict[str, str]:
     """The two files for chat, by name. The values in `env` may be passwords."""
     name, env = team.name + revision.suffix, dict.fromkeys(team.settings.env, HIDDEN)
-    text = with_value(revision.text, place_of("env"), env, name) if env else revision.text
+    text = with_scalars(revision.text, place_of("env"), env)
     return {name: tx.redactor.text(text), team.name + files.PAGE: tx.redactor.text(revision.page)}
 
 
@@ -53,24 +54,45 @@ def upload(editor: Editor, team: Team, name: str, text: str) -> Saved:
         raise Lines(name).at(line, f"{REDACTED} stands for a secret. Take it out, and use !set env for one.")
     if suffix == files.PAGE:
         return customize(editor, team, name, text, f"uploaded {name}")
+    _require_short(text)
+    text, env = filled_for(team, name, text), team.settings.env
     compiled = read_blueprint(text, name)
     guard.require_same_connection(team.models, compiled)
-    env = dict(compiled.blueprint.policy.env)
-    for variable in [variable for variable, value in env.items() if value == HIDDEN]:
-        if variable not in team.settings.env:
-            place = (*place_of("env"), variable)
-            raise compiled.lines.problem(place, f"the team has no hidden value for {variable}. Write it out.")
-        text = with_value(text, (*place_of("env"), variable), team.settings.env[variable], name)
+    hidden = [variable for variable, value in compiled.blueprint.policy.env.items() if value == HIDDEN]
+    if unknown := [variable for variable in hidden if variable not in env]:
+        sentence = f"the team has no hidden value for {unknown[0]}. Write it out."
+        raise compiled.lines.problem((*place_of("env"), unknown[0]), sentence)
+    if hidden:
+        text = with_scalars(text, place_of("env"), {variable: env[variable] for variable in hidden})
+        # An anchor could have carried a hidden value to another key.
+        if read_blueprint(text, name).blueprint != _with_env(compiled.blueprint, hidden, env):
+            raise compiled.lines.problem(
+                place_of("env"), f"{HIDDEN} can't be shared by & and *. Write it out."
+            )
     return rewrite(editor, team, name, text, f"uploaded {name}", suffix)
+
+
+def filled_for(team: Team, name: str, text: str) -> str:
+    """So that a template can take the place of a team's blueprint."""
+    return filled_in(text, name, team.name, team.source, team.settings.gate)
+
+
+def _with_env(blueprint: Blueprint, variables: list[str], values: dict[str, str]) -> Blueprint:
+    env = blueprint.policy.env | {variable: values[variable] for variable in variables}
+    return blueprint.but(policy=blueprint.policy.but(env=env))
+
+
+def _require_short(text: str) -> None:
+    if len(text.encode()) > LARGEST_BLUEPRINT:
+        raise Problem(
+            f"A blueprint can have {LARGEST_BLUEPRINT:,} bytes. Shorten its instructions or values."
+        )
 
 
 def rewrite(editor: Editor, team: Team, name: str | None, text: str, cause: str, suffix: str = "") -> Saved:
     """A customized graph stays. `name` is that of the file that the person sees, if there is one."""
     current = revisions.current(editor.tx, team.id)
-    if len(text.encode()) > LARGEST_BLUEPRINT:
-        raise Problem(
-            f"A blueprint can have {LARGEST_BLUEPRINT:,} bytes. Shorten its instructions or values."
-        )
+    _require_short(text)
     compiled = read_blueprint(text, name or team.name + current.suffix)
     graph = team.graph if current.customized else compiled.graph
     draft = current.but(text=text, suffix=suffix or current.suffix, cause=cause)
@@ -113,7 +135,7 @@ def _save(
     tx, blueprint, lines = editor.tx, compiled.blueprint, compiled.lines if cite else None
     board.require_open(team)
     for key, written, ours in (("name", blueprint.name, team.name), ("repo", blueprint.repo, team.source)):
-        if written not in ("", ours, tx.redactor.text(ours)):
+        if written not in ("", ours):
             sentence = (
                 f"this team's {key} is {ours}, which only !spinup sets. Write that, or remove the line."
             )

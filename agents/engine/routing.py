@@ -1,10 +1,9 @@
 """Chooses who works next, by the graph's routes."""
 
-import asyncio
 from collections.abc import Sequence
 
 from agents.engine.turn import Done, Stuck, Turn
-from agents.jobs.custom import Judge
+from agents.jobs.custom import Judge, PathsFit
 from agents.roles.patches import diff_of
 from config.graph import END, Condition, Graph, Outcome, Route
 
@@ -34,19 +33,10 @@ async def _fits(turn: Turn, outcome: Outcome, when: Condition) -> bool:
     )
     if outcome not in when.outcomes or any(fact not in wanted for fact, wanted in recorded if wanted):
         return False
-    paths = facts.patch.paths if facts.patch else ()
-    return not (when.paths or when.only_paths) or await asyncio.to_thread(_paths_fit, when, paths)
-
-
-def _paths_fit(when: Condition, paths: Sequence[str]) -> bool:
-    """A moved file counts under both of its names."""
-    from pathspec import GitIgnoreSpec
-
-    some, every = (GitIgnoreSpec.from_lines(patterns) for patterns in (when.paths, when.only_paths))
-    return (
-        bool(paths)
-        and (not when.paths or any(map(some.match_file, paths)))
-        and (not when.only_paths or all(map(every.match_file, paths)))
+    if not (when.paths or when.only_paths):
+        return True
+    return facts.patch is not None and await turn.job(
+        PathsFit(base=turn.base.commit, commit=facts.patch.commit, some=when.paths, every=when.only_paths)
     )
 
 

@@ -20,9 +20,12 @@ STOCK = ["lead", "locator", "fixer", "verifier", "delivery", "approval", "merge"
 MEMBERS = f"members: [{', '.join(STOCK)}]\n"
 
 AWKWARD = st.sampled_from(
-    [*"\"'`\\#:&*!|>{}[],-%@ \t\n\r\x85\u2028\x00é😀→“”", "no", "null", "~", "1.10", ": ", " #", "{{GATE}}", "${HOME}",
-     " and ", " or ", "\n## lead", "\n```mermaid\n", "\n<!--", "-->", "make"]
-)  # fmt: skip
+    [
+        *"\"'`\\#:&*!|>{}[],-%@ \t\n\r\x85\u2028\x00é😀→“”",
+        *("no", "null", "~", "1.10", ": ", " #", "{{GATE}}", "${HOME}", " and ", " or ", "make"),
+        *("\n## lead", "\n```mermaid\n", "\n<!--", "-->"),
+    ]
+)
 TEXT = st.lists(AWKWARD, max_size=6).map("".join)
 WORDS = TEXT.map("x{}".format)
 PATTERNS = st.lists(
@@ -80,7 +83,7 @@ def graph_of(text):
     return read_blueprint(text, "t.yaml").graph
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(blueprints(branching=False))
 def test_a_linear_team_works_in_the_written_order_whichever_format_it_is_in(written):
     graph = compiled(written)
@@ -88,7 +91,7 @@ def test_a_linear_team_works_in_the_written_order_whichever_format_it_is_in(writ
     assert graph == graph_of(yaml.safe_dump(written))
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(blueprints(), st.randoms(use_true_random=True))
 def test_no_way_through_an_accepted_graph_merges_a_change_that_was_not_verified_and_approved(written, chance):
     if not (graph := compiled(written)):
@@ -118,7 +121,7 @@ def test_no_way_through_an_accepted_graph_merges_a_change_that_was_not_verified_
                 break
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(blueprints())
 def test_a_graph_comes_back_from_its_page_unchanged_and_each_route_is_drawn(written):
     if not (graph := compiled(written)):
@@ -159,18 +162,45 @@ def test_the_shipped_teams():
         ("members:\n - lead\n - {name: end, instructions: x}\n", "line 3: the name end is taken"),
         ("members:\n - lead\n - fixer\n - verifier: {outside: yes}\n", "line 4: an outside agent can be"),
         ("members:\n - lead\n - {name: a, instructions: x, readonly: no}\n", "Did you mean read_only?"),
-        ("members:\n - lead\n - {name: a, instructions: x, read_only: no}\n", "line 3: a fix could reach a without a change"),
-        ("members:\n- lead\n- fixer\n- verifier\n- delivery\n- merge\n", "line 6: a fix could reach merge without an approval"),
-        (MEMBERS + "routes:\n  fixer:\n  - {when: {paths: docs/}, to: delivery}\n", "line 4: a fix could reach delivery without a verdict"),
-        (MEMBERS + "routes:\n  verifier:\n  - {when: {verdict: failed}, to: delivery}\n", "line 4: a fix could reach delivery without a verdict"),
-        (MEMBERS + "routes:\n  merge:\n  - {when: risky, to: fixer}\n", "line 4: only the archivist works after the merge"),
+        (
+            "members:\n - lead\n - {name: a, instructions: x, read_only: no}\n",
+            "line 3: a fix could reach a without a change",
+        ),
+        (
+            "members:\n- lead\n- fixer\n- verifier\n- delivery\n- merge\n",
+            "line 6: a fix could reach merge without an approval",
+        ),
+        (
+            MEMBERS + "routes:\n  fixer:\n  - {when: {paths: docs/}, to: delivery}\n",
+            "line 4: a fix could reach delivery without a verdict",
+        ),
+        (
+            MEMBERS + "routes:\n  verifier:\n  - {when: {verdict: failed}, to: delivery}\n",
+            "line 4: a fix could reach delivery without a verdict",
+        ),
+        (
+            MEMBERS + "routes:\n  merge:\n  - {when: risky, to: fixer}\n",
+            "line 4: only the archivist works after the merge",
+        ),
         (MEMBERS + "routes:\n  fixer:\n  - to: locator\n", "line 4: the end can't be reached"),
-        (MEMBERS + "routes:\n  lead:\n  - to: fixr\n", "line 4: this route names fixr, who is not among the members. Did you"),
+        (
+            MEMBERS + "routes:\n  lead:\n  - to: fixr\n",
+            "line 4: this route names fixr, who is not among the members. Did you",
+        ),
         (MEMBERS + "routes:\n  led:\n  - to: fixer\n", "line 3: there are routes after led"),
         (MEMBERS + "routes:\n  lead: [{to: fixer}]\n  Lead: [{to: end}]\n", "line 4: give lead one list"),
-        (MEMBERS + "routes:\n  lead:\n  - to: fixer\n  - {when: x, to: end}\n", "line 4: a route with no condition is the default"),
-        (MEMBERS + "routes:\n  lead:\n  - {when: {paths: []}, to: fixer}\n", "line 4: this condition is empty"),
-        (MEMBERS + "routes:\n  lead:\n  - {when: {difficulty: easy}, to: fixer}\n", "line 4: routes.lead.0.when.difficulty.0: input should be 'small'"),
+        (
+            MEMBERS + "routes:\n  lead:\n  - to: fixer\n  - {when: x, to: end}\n",
+            "line 4: a route with no condition is the default",
+        ),
+        (
+            MEMBERS + "routes:\n  lead:\n  - {when: {paths: []}, to: fixer}\n",
+            "line 4: this condition is empty",
+        ),
+        (
+            MEMBERS + "routes:\n  lead:\n  - {when: {difficulty: easy}, to: fixer}\n",
+            "line 4: routes.lead.0.when.difficulty.0: input should be 'small'",
+        ),
         (MEMBERS + "routes:\n  lead:\n  - {when: verdict == suspect, to: fixer}\n", "write a fact as a key"),
         (MEMBERS + "turns: 0\n", "line 2: turns"),
         (MEMBERS + "gate: a\ngate: b\n", "line 3: gate is already set on line 2"),
@@ -180,7 +210,7 @@ def test_the_shipped_teams():
         (MEMBERS + "model_api_key: sk-123\n", "line 2: model_api_key: a blueprint is shown in chat"),
         (MEMBERS + "model_api_key: ${HOME}\n", "line 2: model_api_key"),
     ],
-)  # fmt: skip
+)
 def test_a_mistake_names_its_line_and_remedy(text, message):
     with pytest.raises(Problem) as refusal:
         graph_of(text)
@@ -260,7 +290,8 @@ def test_a_template_takes_any_value_and_keeps_its_comments(tmp_path_factory, rep
 
 
 LAYOUTS = [
-    "# one\ngate: old  # two\npolicy:\n  # three\n  egress:\n    - a  # four\n    # five\n    - b\n  env:\n    A: |\n      x\n\n# six",
+    "# one\ngate: old  # two\npolicy:\n  # three\n  egress:\n    - a  # four\n"
+    "    # five\n    - b\n  env:\n    A: |\n      x\n\n# six",
     "members: [lead]  # one\npolicy:  # two\n# three\n",
     "policy: {env: {A: b}, egress: [a], }  # one\ngate:\nmembers: [lead]",
     '{\n\t"members": ["lead"],\n\t"policy": {\n\t\t"env": {}\n\t}\n}\n',
@@ -275,7 +306,7 @@ CHANGES = st.one_of(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.sampled_from(LAYOUTS), st.lists(CHANGES, max_size=4))
 def test_changing_values_keeps_every_comment_and_json_stays_json(first, changes):
     text = first

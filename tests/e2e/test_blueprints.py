@@ -72,15 +72,18 @@ async def test_a_team_from_an_archetype_works_as_its_blueprint_says(synapse, tmp
         lax = text.replace(b"fixer: {review: true}", b"fixer").replace(b"\n", b"\r\n")
         saved = await room.answer_to(await upload(room, "calc.team (1).yaml", lax, "!edit", encrypted=True))
         assert "revision 2" in saved.body
-        await room.person.react(review, "👍")
-        await room.person.react(await room.expect("approval", "fixer waits for your review", nth=1), "👍")
+        await room.person.reply(review, "revise keep the name")
+        for again in (1, 2):
+            review = await room.expect("approval", "fixer waits for your review", nth=again)
+            await room.person.react(review, "👍")
         await room.person.react(await room.expect("approval", "is proven"), "👍")
         bundle = await room.bundle("calc-1")
         assert " ".join(step["member"] for step in bundle["steps"]) == (
-            "lead fixer verifier changelog verifier changelog security "
+            "lead fixer lead fixer verifier changelog verifier changelog security "
             "fixer verifier changelog security delivery approval merge archivist"
         )
         assert git(repo, "show", "main:CHANGES.md") == "Halves"
+        assert "keep the name" in model.asked("fixer")[0].text
         assert "Say why n is safe." in model.asked("fixer")[-1].text
         assert "Look for division by zero." in model.asked("reader")[0].text
         assert {asked.body["model"] for asked in model.requests} == {"teams-own"}

@@ -19,6 +19,7 @@ from config.home import Home
 from config.problem import Problem
 from config.settings import Settings
 from config.team_models import TeamModels
+from config.template import find_template
 from storage import revisions, runs, teams
 from storage.grants import Grant, Rank
 from tests.support.record import OWNER, add_run, add_team, transaction
@@ -156,6 +157,26 @@ def test_variables_are_hidden_in_chat_and_come_back_with_an_upload(desk):
     assert "hunter" not in sent
     desk.do(saving.upload, "api.team.yaml", f"{sent}    MINE: ${{HOME}}\n", by=BOB)
     assert desk.team.settings.env == {"DB": "hunter: 2", "MINE": "${HOME}"}
+
+
+def test_a_hidden_value_cannot_be_carried_to_a_key_that_is_shown(desk):
+    desk.do(tuning.change, "env", {"DB": "hunter2"})
+    text = "members: [lead]\npolicy:\n  env: {DB: &it (hidden)}\n  setup: *it\n"
+    with pytest.raises(Problem, match=r"line 3: .* can't be shared"):
+        desk.do(saving.upload, "api.team.yaml", text, by=BOB)
+
+
+def test_a_template_can_be_uploaded_and_a_key_that_is_set_on_disk_survives_the_round_trip(desk, monkeypatch):
+    monkeypatch.setenv("DOCS_API_KEY", "teams-key")
+    desk.do(tuning.change, "gate", "make: all")
+    desk.do(saving.upload, "security.team.yaml", find_template("security", None).read_text())
+    assert ("security" in desk.team.graph.nodes, desk.team.settings.gate) == (True, "make: all")
+    desk.yaml.write_text(desk.current.text + "  env: {API_TOKEN: abc}\nmodel_api_key: ${DOCS_API_KEY}\n")
+    assert desk.look()[-1]["changes"] == ["env", "model_api_key"]
+    for name, text in saving.shown(desk.tx, desk.team, desk.current).items():
+        assert {*desk.do(saving.upload, name, text, by=BOB).changes} <= {"text"}
+    with pytest.raises(Problem, match="an upload can't change model,"):
+        desk.do(saving.upload, "api.team.yaml", desk.current.text + "model: groq:other\n")
 
 
 def test_a_json_blueprint_replaces_the_yaml_and_stays_json(desk):
