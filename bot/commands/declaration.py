@@ -100,11 +100,7 @@ class Command:
     run: Callable[..., Reply]
     tool: bool
     destroys: bool
-
-    @property
-    def read_only(self) -> bool:
-        """What a guest may do changes no team."""
-        return self.rank is Rank.GUEST
+    read_only: bool
 
     @property
     def usage(self) -> str:
@@ -126,14 +122,18 @@ _POSITIONAL: dict[object, Reads] = {
 }
 
 
-def command(group: str, rank: Rank, *, tool: bool | None = None, destroys: bool = False) -> Callable[[F], F]:
+def command(
+    group: str, rank: Rank, *, tool: bool | None = None, destroys: bool = False, reads: bool | None = None
+) -> Callable[[F], F]:
     """The docstring's first paragraph is the summary in `!help`, and the rest is for `!help COMMAND`.
 
     `tool=False` keeps a command from models and programs: it decides a request, grants a right, makes a
     secret or can loosen the rules of approval. That is the default for maintainers' and owners' commands in
     the groups on deciding and set-up. A tool that `destroys` is confirmed by the person first.
+    One that only `reads` may be run unasked, which is the default for guests' commands.
     """
     offered = not (group in _GUARDED_GROUPS and rank >= Rank.MAINTAINER) if tool is None else tool
+    harmless = rank is Rank.GUEST if reads is None else reads
 
     def declare(function: F) -> F:
         summary, _, detail = (inspect.getdoc(function) or "").partition("\n\n")
@@ -141,7 +141,9 @@ def command(group: str, rank: Rank, *, tool: bool | None = None, destroys: bool 
         name = function.__name__.rstrip("_")
         read = tuple(map(_parameter, parameters))
         detail = " ".join(detail.split())
-        DECLARED[name] = Command(name, group, rank, summary, detail, read, function, offered, destroys)
+        DECLARED[name] = Command(
+            name, group, rank, summary, detail, read, function, offered, destroys, harmless
+        )
         return function
 
     return declare

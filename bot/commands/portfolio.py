@@ -57,13 +57,13 @@ def rollup(call: Call, team: Team | None, page: Rest = "") -> Reply:
     return views.rollup(call.tx, names, int(number[1]))
 
 
-@command(_GROUP, Rank.GUEST)
+@command(_GROUP, Rank.GUEST, reads=False)
 def diff(call: Call, team: Team | None) -> Reply:
     """Shows what merged, blocked, unblocked or appeared since you last asked."""
     return changes.take(call.tx, call.person, team.id if team else EVERY_TEAM)
 
 
-@command(_GROUP, Rank.GUEST)
+@command(_GROUP, Rank.GUEST, reads=False)
 def watch(call: Call, team: Team | None, every: Rest = "") -> Reply:
     """Sends you the diff on a schedule, as in `!watch 15m`, whenever there is one. `!watch off` stops it.
 

@@ -66,7 +66,7 @@ def check(call: Call, team: Here, branch: str) -> Reply:
     return started(call, run)
 
 
-@command(_GROUP, Rank.MEMBER)
+@command(_GROUP, Rank.MEMBER, reads=True)
 def locate(call: Call, team: Here, text: Rest) -> Reply:
     """Ranks the files that a report is likeliest to be about. It uses no model."""
     cards_board.require_open(team)
