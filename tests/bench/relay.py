@@ -1,6 +1,6 @@
 """Lets a person, or another model, answer Patchroom's real requests: a way to try the prompts with no key.
 
-    python -m tests.bench.manager_relay FOLDER [--roles manager lead fixer] [--minutes 30]
+    python -m tests.bench.relay FOLDER [--roles manager lead fixer] [--minutes 30]
 
 It prints the settings to use. Each request appears as FOLDER/NNN-ROLE.md, and waits for FOLDER/NNN.reply:
 plain text, or a JSON list of calls such as [{"tool": "rollup", "arguments": {}}]. Roles that aren't named
