@@ -2,6 +2,7 @@
 
 from agents.jobs.job import Job, Site
 from config.problem import Problem, did_you_mean
+from config.redaction import end_of
 
 _LARGEST_READ = 5 * 10**6
 
@@ -28,7 +29,7 @@ class ApplyChange(Job):
                 head = await repository.amend(head, files, self.message)
         except GitError as error:
             raise Problem(
-                f"The change doesn't apply to {self.start}: {error.stderr[-1000:]}\n"
+                f"The change doesn't apply to {self.start}: {end_of(error.stderr, 1000)}\n"
                 "Make it against that commit, or send whole files."
             ) from None
         if await repository.tree_id(head) == await repository.tree_id(self.start):

@@ -52,8 +52,17 @@ async def test_the_sdks_client_takes_a_card_from_dispatch_to_a_persons_approval(
         checks = await fixer.outcome()
         assert (checks["turn"], checks["verdict"]["verdict"]) == ("people", "proven")
 
-    request = await room.expect("approval", "calc-1 is proven")
-    assert "half() floored the quotient." in request.body
+        first = await room.expect("approval", "calc-1 is proven")
+        assert "half() floored the quotient." in first.body
+        await office.owner.reply(first, "revise Say so in the message")
+        await room.expect("handoff", "!take calc-1", nth=2)
+        assert "Say so in the message" in str(await fixer("read_issue"))
+        await fixer("open_step")
+        await fixer("hand_in", message="Stop flooring in half", diff=git(clone, "diff"), files=test)
+        await fixer("request_approval", summary="The message is new.")
+        checks = await fixer.outcome()
+
+    request = await room.expect("approval", "The message is new.")
     async with connected(url, personal) as assistant:
         assert "Only a person" in await assistant.refused("approve", card="calc-1")
         assert "+    return n / 2" in await assistant("patch", card="calc-1")
@@ -61,9 +70,7 @@ async def test_the_sdks_client_takes_a_card_from_dispatch_to_a_persons_approval(
 
     await office.owner.react(request, "👍")
     bundle = await room.bundle("calc-1")
-    assert (
-        git(repo, "log", "-1", "--format=%H %s") == f"{checks['change']['commit']} Keep the fraction in half"
-    )
+    assert git(repo, "log", "-1", "--format=%H %s") == f"{checks['change']['commit']} Stop flooring in half"
     assert {r["kind"] for r in bundle["evidence"] if r["actor"] == "outside fixer"} == {"claim"}
     assert (await status_for(url, of_run), await status_for(url, personal)) == (401, 200)
     await office.dm.ask("!tokens revoke laptop")

@@ -29,7 +29,7 @@ from agents.workspace.workspace import Workspace
 from config.coders import Coder
 from config.model import ModelSettings
 from config.problem import Problem
-from config.redaction import Redactor
+from config.redaction import Redactor, end_of
 
 _SIGN_IN_NEEDED = -32000
 
@@ -121,7 +121,7 @@ def _trouble(
         case None:
             return ""
         case Outcome():
-            said = one_line(ending.output[-400:], 400)
+            said = one_line(end_of(ending.output, 400), 400)
             did = f"ended with exit status {ending.exit_code}{f' ({said})' if said else ''}."
             did += f" {ending.cap_message(bench.recipe)}"
         case RequestError(code=code) if code == _SIGN_IN_NEEDED:
