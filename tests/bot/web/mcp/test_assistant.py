@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from agents.approval import requests
-from agents.messages.approvals import TeardownRequest
+from agents.messages.portfolio import TeardownQuestion
 from agents.messages.post import in_room
 from agents.outside.protocol import LARGEST_REQUEST
 from agents.teams import people, sign_in
@@ -71,7 +71,7 @@ async def test_a_token_has_the_rights_that_its_person_has_at_each_call(server):
 
 async def test_an_owners_assistant_decides_nothing_and_changes_no_rule(server):
     def ask(tx):
-        request = TeardownRequest(team="api", cards=("api-1",))
+        request = TeardownQuestion(team="api", cards=("api-1",), waiters=())
         to, team = in_room(1, Account.ADMIN), teams.get(tx, 1)
         requests.ask(tx, team, None, to, request, action=Action.TEARDOWN, requester=OWNER, target="api")
 
