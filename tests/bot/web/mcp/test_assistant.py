@@ -83,21 +83,13 @@ async def test_an_owners_assistant_decides_nothing_and_changes_no_rule(server):
     await db.write(ask)
     async with server.assistant(OWNER) as ada:
         before = await db.read(state)
-        forbidden = {
-            "approve",
-            "reject",
-            "revise",
-            "set",
-            "allow",
-            "guest",
-            "revoke",
-            "console",
-            "token",
-            "take",
-        }
+        forbidden = {"approve", "reject", "revise", "allow", "guest", "revoke", "edit", "restore"}
+        forbidden |= {"console", "token", "tokens", "take"}
         assert not forbidden & (await ada.tools()).keys()
         for name in forbidden:
             assert "Only a person can use" in await ada.refused(name, team="api")
+        assert "Only a person" in await ada.refused("blueprint", team="api", action="restore 1")
+        assert "not done yet" in await ada("set", team="api", key="expiry", value="300d")
         for _ in range(2):
             assert "not done yet" in await ada("teardown", team="web")
         await ada.client.call_tool("spinup", {"name": "lax", "repo": "/srv/api", "template": "default"})
