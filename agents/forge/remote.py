@@ -6,6 +6,7 @@ from agents.forge.refusals import BranchTaken, NotYet
 from agents.workspace.git import git
 from agents.workspace.repository import Repository
 from config.problem import Problem
+from config.redaction import start_of
 
 OUR_PREFIX = "patchroom/"
 
@@ -88,7 +89,7 @@ class Remote:
 def _refusal(branch: str, report: str, errors: str) -> NotYet:
     rejected = [line.rpartition("\t")[2] for line in report.splitlines() if line.startswith("!")]
     said = [line.strip() for line in errors.splitlines() if line.startswith(("remote:", "fatal:", "ERROR:"))]
-    reason = " ".join([*said, *rejected])[:600].rstrip(".")
+    reason = start_of(" ".join([*said, *rejected]), 600).rstrip(".")
     return NotYet(
         f"The repository refused the push to {branch}: {reason}. "
         "Let Patchroom write to that branch, and it will carry on."

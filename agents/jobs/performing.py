@@ -15,6 +15,7 @@ from agents.jobs.wire import Send, packed, unpacked
 from agents.workspace.workspace import Workspace
 from config.log import about
 from config.problem import as_problem
+from config.redaction import Redactor
 from config.settings import Settings
 from config.team_models import TeamModels
 
@@ -62,7 +63,12 @@ class WiredChannel:
 
 def workspace_at(folder: Path, settings: Settings) -> Workspace:
     credentials = {name: secret.get_secret_value() for name, secret in settings.registry_credentials.items()}
-    return Workspace(folder, sandboxed=settings.sandbox != "none", credentials=credentials)
+    return Workspace(
+        folder,
+        sandboxed=settings.sandbox != "none",
+        credentials=credentials,
+        redactor=Redactor(settings.secrets()),
+    )
 
 
 async def perform(order: dict[str, Any], site: Site) -> dict[str, object]:

@@ -14,7 +14,7 @@ from agents.jobs.channel import Usage
 from agents.jobs.extra import require_temporal
 from agents.jobs.job import Giving, result_type
 from agents.jobs.line import Attendant, Line
-from agents.jobs.slots import Slots
+from agents.jobs.slots import LIGHT_JOBS_AT_ONCE, Slots
 from agents.jobs.wire import Send, Wire, order_for, packed, unpacked
 from config.home import Home
 from config.problem import Transient
@@ -29,7 +29,6 @@ R = TypeVar("R")
 _Receive = Callable[[], Awaitable[dict[str, Any]]]
 
 _IDLE_SECONDS = 900
-_LIGHT_JOBS_AT_ONCE = 16
 
 
 class Pool:
@@ -37,7 +36,7 @@ class Pool:
         self._home = home
         self._settings = settings
         self._fleet = fleet
-        self._slots = {True: Slots(settings.jobs_at_once), False: Slots(_LIGHT_JOBS_AT_ONCE)}
+        self._slots = {True: Slots(settings.jobs_at_once), False: Slots(LIGHT_JOBS_AT_ONCE)}
         self._worker: _Worker | None = None
         self._starting = asyncio.Lock()
 

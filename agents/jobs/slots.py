@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+LIGHT_JOBS_AT_ONCE = 16
+
 
 class Slots:
     """The team that holds the fewest goes next. None holds over half, so a stuck team starves no other."""

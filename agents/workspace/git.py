@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from config.problem import Problem, Transient
+from config.redaction import end_of
 
 # Inherited from a hook or an alias, these would point git at some other repository.
 _LOCATIONS = re.compile(
@@ -98,5 +99,5 @@ async def git(
     code = await process.wait()
     said = without_passwords(stderr.decode(errors="replace").strip())
     if code not in ok:
-        raise GitError(f"git {args[0]} failed: {said[-1000:]}", said, code)
+        raise GitError(f"git {args[0]} failed: {end_of(said, 1000)}", said, code)
     return GitResult(code, output or b"", said)

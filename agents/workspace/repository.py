@@ -14,6 +14,7 @@ from agents.workspace.fetching import SOURCE_HEAD, fetch_source
 from agents.workspace.git import OWN_SETTINGS, GitResult, git
 from agents.workspace.locks import locked
 from config.problem import Problem, did_you_mean
+from config.redaction import Redactor
 
 PATCHROOM = Identity(name="Patchroom", email="patchroom@localhost")
 SUBMODULE = "160000"
@@ -41,8 +42,9 @@ class Conflict(Problem):
 
 
 class Repository:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, redactor: Redactor | None = None) -> None:
         self.path = path.resolve()
+        self._redactor = redactor or Redactor()
         self._listings: dict[str, list[Entry]] = {}
 
     async def run(
@@ -216,7 +218,7 @@ class Repository:
         if at is not None:
             env |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"@{at} +0000")
         flags = [word for parent in parents for word in ("-p", parent)]
-        text = message.replace("\0", "").strip() + "\n"
+        text = self._redactor.text(message.replace("\0", "")).strip() + "\n"
         return (await self.run("commit-tree", *flags, tree, env=env, stdin=text)).text
 
     async def keep(self, name: str, commit: str) -> None:

@@ -13,6 +13,7 @@ from agents.workspace.relay import Relay
 from agents.workspace.sandbox import Mount
 from agents.workspace.shell import Shell
 from agents.workspace.site import Site
+from config.redaction import start_of
 
 _INSTALLERS = {
     "UV_COMPILE_BYTECODE": "1",  # Gates cannot write it.
@@ -55,7 +56,7 @@ async def run_setup(
         variables |= relay.open(ports)
         shell = Shell(site, recipe, objects, mounts, registries.local_paths())
         outcome = await shell.run(
-            command, variables, lambda line: progress(f"Set-up: {hide(line)[:80]}"), ports=ports
+            command, variables, lambda line: progress(f"Set-up: {start_of(hide(line), 80)}"), ports=ports
         )
     if not outcome.ok:
         refused = relay.refusals()

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from agents.workspace.git import GitError, without_passwords
 from config.problem import Problem, Transient
+from config.redaction import start_of
 
 _REFUSED = re.compile(
     r"Authentication failed|could not read (Username|Password)|Permission denied|error: 40[13]|Access denied",
@@ -60,4 +61,4 @@ def fetch_problem(source: str, error: GitError) -> Problem:
         return Problem(f"There is no repository at {shown}. Check the address, and that it may be read.")
     if _UNREACHABLE.search(error.stderr):
         return Transient(f"Could not reach {shown}: {said}.")
-    return Problem(f"Could not fetch {shown}: {error.stderr[:600]}")
+    return Problem(f"Could not fetch {shown}: {start_of(error.stderr, 600)}")

@@ -12,6 +12,7 @@ from agents.workspace.guest import Guest
 from agents.workspace.outcome import Outcome, SetupFailed
 from agents.workspace.repository import Repository
 from agents.workspace.shell import SERVICE_FAILED, Shell, service_failure
+from config.redaction import end_of
 
 # Package managers would otherwise try to bring the read-only environment up to date.
 _OFFLINE = {
@@ -69,7 +70,7 @@ class Tree:
             outcome = await shell.run(
                 command,
                 variables,
-                lambda line: progress(line[-80:]),
+                lambda line: progress(end_of(line, 80)),
                 services=services,
                 ports=ports,
                 stdio=stdio,

@@ -26,16 +26,22 @@ from agents.workspace.toolchains import host_toolchains
 from agents.workspace.tree import Tree
 from config.build import Build
 from config.problem import Problem
+from config.redaction import Redactor, start_of
 
 ENVIRONMENTS_KEPT = 5
 
 
 class Workspace:
     def __init__(
-        self, root: Path, *, sandboxed: bool = True, credentials: Mapping[str, str] | None = None
+        self,
+        root: Path,
+        *,
+        sandboxed: bool = True,
+        credentials: Mapping[str, str] | None = None,
+        redactor: Redactor | None = None,
     ) -> None:
         self.root = root.resolve()
-        self.repository = Repository(self.root / "repository.git")
+        self.repository = Repository(self.root / "repository.git", redactor)
         self.cache = self.root / "cache"
         self.sandboxed = sandboxed
         self._credentials = credentials or {}
@@ -127,7 +133,7 @@ class Workspace:
                 f"Set-up needs {', '.join(unknown)}. Add it to `registry_credentials` in patchroom.yaml."
             )
         credentials = {name: self._credentials[name] for name in recipe.credentials}
-        progress(f"Setting up: {recipe.setup[:80]}")
+        progress(f"Setting up: {start_of(recipe.setup, 80)}")
         async with new_site(self._trees, sandboxed=self.sandboxed) as site:
             blobs = (await check_out(self.repository, commit, site)).blobs
             await run_setup(site, self._objects, recipe, credentials, progress)

@@ -28,6 +28,10 @@ class Wait(Heavy):
         return os.getpid()
 
 
+class Glance(Wait):
+    heavy = False
+
+
 class Ask(Heavy):
     """Asks all its questions at once."""
 

@@ -9,6 +9,7 @@ from agents.forge.github.api import Api
 from agents.forge.github.logs import LONGEST_CUT, cut_log
 from agents.forge.github.shapes import Shape, Text
 from agents.forge.refusals import NotYet, Pending, Refused
+from config.redaction import start_of
 from config.value import Value
 
 _LOG_TAIL = 4 * 2**20
@@ -159,7 +160,7 @@ async def _checks(api: Api, ref: str, events: Collection[str]) -> Checks:
             name=run.name,
             state=run.state,
             url=run.html_url,
-            summary=f"{run.output.title}\n{run.output.summary}".strip()[:LONGEST_CUT],
+            summary=start_of(f"{run.output.title}\n{run.output.summary}".strip(), LONGEST_CUT),
         )
         for page in await api.optional_pages(f"/commits/{commit}/check-runs", _CheckRuns)
         for run in page.check_runs

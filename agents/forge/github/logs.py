@@ -2,6 +2,8 @@
 
 import re
 
+from config.redaction import start_of
+
 LONGEST_CUT = 6000
 _LONGEST_LINE = 400
 _BEFORE, _AFTER = 4, 8
@@ -15,7 +17,10 @@ _STEP, _ERROR = "##[group]Run ", "##[error]"
 
 
 def cut_log(log: str) -> str:
-    lines = [_NOISE.sub("", line[: 2 * _LONGEST_LINE])[:_LONGEST_LINE].rstrip() for line in log.splitlines()]
+    lines = [
+        start_of(_NOISE.sub("", line[: 2 * _LONGEST_LINE]), _LONGEST_LINE).rstrip()
+        for line in log.splitlines()
+    ]
     errors = [at for at, line in enumerate(lines) if line.startswith(_ERROR)]
     # Annotations are errors too, even from a step that passed. The step that failed ends with its status.
     exits = [at for at in errors if "exit code" in lines[at]]

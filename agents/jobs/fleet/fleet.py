@@ -10,7 +10,7 @@ from agents.budget import Meter
 from agents.jobs.fleet.link import VERSION, Broken, Link, host_and_port, shared_key, tls_context
 from agents.jobs.fleet.orders import name_of, remote_order
 from agents.jobs.fleet.posting import Posting
-from agents.jobs.fleet.temporal import Temporal
+from agents.jobs.fleet.temporal import Placing, Temporal
 from agents.jobs.fleet.watch import Watcher
 from agents.jobs.job import Giving
 from agents.jobs.line import Line
@@ -49,6 +49,8 @@ class Fleet:
             team=team.id,
             payer=line.payer and line.payer.model_dump(),
         )
+        ahead = sum(p.team == team.id and not p.ending.done() for p in self._postings.values())
+        placing = Placing(team.settings.queue or self._settings.jobs.queue, job.heavy, team.id, ahead)
         inherited = next((p for p in self._inherited.values() if p.name == name and not p.claimed), None)
         posting = inherited or self._follow(new, line)
         posting.claim(order, line)
@@ -56,8 +58,7 @@ class Fleet:
         try:
             if not inherited:
                 await self._db.write(postings.add, new)
-            queue = team.settings.queue or self._settings.jobs.queue
-            beside.append(asyncio.create_task(self._watcher.watch(posting, queue)))
+            beside.append(asyncio.create_task(self._watcher.watch(posting, placing)))
             ending = await asyncio.shield(posting.ending)
         finally:
             for task in beside:

@@ -24,19 +24,36 @@ ACTIVITY = "patchroom-shift"
 UNFIT = "Unfit"
 
 _CALL_SECONDS = 10
+_LOWEST_PRIORITY = 5
 _LONGEST_SHIFT = timedelta(days=1)
 _LONGEST_POSTING = timedelta(days=7)
 # A worker asks for work again at least once a minute.
 _POLLED_WITHIN = 75
 
 
+def light(queue: str) -> str:
+    """Searches have slots of their own. A coder may be waiting for one, in the last of the others."""
+    return f"{queue}/light"
+
+
+@dataclass(frozen=True)
+class Placing:
+    """`ahead` is how many of the team's jobs are already out."""
+
+    queue: str
+    heavy: bool
+    team: int
+    ahead: int
+
+
 @workflow.defn(name="patchroom-job", sandboxed=False)
 class JobWorkflow:
     @workflow.run
-    async def run(self, heartbeat: int) -> None:
+    async def run(self, queue: str, heartbeat: int) -> None:
         """The bots count the workers that a job loses, and end it when there are too many."""
         await workflow.execute_activity(
             ACTIVITY,
+            task_queue=queue,
             start_to_close_timeout=_LONGEST_SHIFT,
             heartbeat_timeout=timedelta(seconds=heartbeat),
             retry_policy=RetryPolicy(maximum_interval=timedelta(seconds=10)),
@@ -72,17 +89,20 @@ class Temporal:
             )
         return cls(client, settings)
 
-    async def submit(self, id: str, queue: str, team: int) -> None:
+    async def submit(self, id: str, placing: Placing) -> None:
+        # Few servers have fairness turned on, so a team with little under way also gets a higher priority.
+        rank = min(1 + (placing.ahead.bit_length() + 1) // 2, _LOWEST_PRIORITY)
+        queue = placing.queue
         async with _explained(self._settings):
             with suppress(WorkflowAlreadyStartedError):
                 await self.client.start_workflow(
                     JobWorkflow.run,
-                    self._settings.heartbeat,
+                    args=[queue if placing.heavy else light(queue), self._settings.heartbeat],
                     id=id,
                     task_queue=queue,
                     id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
                     execution_timeout=_LONGEST_POSTING,
-                    priority=Priority(fairness_key=f"team-{team}"),
+                    priority=Priority(rank, fairness_key=f"team-{placing.team}"),
                 )
 
     async def standing(self, id: str) -> Standing:

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from agents.jobs.fleet.posting import Posting
-from agents.jobs.fleet.temporal import Temporal
+from agents.jobs.fleet.temporal import Placing, Temporal
 from agents.messages.post import in_room, post
 from agents.messages.rooms import Notice
 from config.accounts import Account
@@ -26,24 +26,24 @@ class Watcher:
     def saw_a_worker(self, team: int) -> None:
         self._told.pop(team, None)
 
-    async def watch(self, posting: Posting, queue: str) -> None:
+    async def watch(self, posting: Posting, placing: Placing) -> None:
         """Runs until it is cancelled, or has ended the posting."""
         try:
-            await self._watch(posting, queue)
+            await self._watch(posting, placing)
         except Exception as error:
             posting.end(error)
 
-    async def _watch(self, posting: Posting, queue: str) -> None:
+    async def _watch(self, posting: Posting, placing: Placing) -> None:
         brief = self._heartbeat / 3
         submitted = False
         while not posting.ending.done():
             reason = ""
             try:
                 if not submitted:
-                    await self._temporal.submit(posting.id, queue, posting.team)
+                    await self._temporal.submit(posting.id, placing)
                     submitted = True
                 elif _waited(posting) >= brief:
-                    reason = await self._obstacle(posting, queue)
+                    reason = await self._obstacle(posting, placing.queue)
             except Transient as trouble:
                 reason = str(trouble)
             if _waited(posting) >= brief:

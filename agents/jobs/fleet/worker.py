@@ -5,6 +5,7 @@ import logging
 import socket
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
@@ -13,7 +14,8 @@ from temporalio.worker import Worker
 from agents.jobs.fleet import copies
 from agents.jobs.fleet.link import shared_key, tls_context
 from agents.jobs.fleet.shift import Shift, Station, Totals, Unfit
-from agents.jobs.fleet.temporal import ACTIVITY, UNFIT, JobWorkflow, Temporal
+from agents.jobs.fleet.temporal import ACTIVITY, UNFIT, JobWorkflow, Temporal, light
+from agents.jobs.slots import LIGHT_JOBS_AT_ONCE
 from agents.traces.exporting import exporting
 from agents.workspace.sandbox import sandbox_problem
 from config.home import Home
@@ -41,26 +43,35 @@ async def serve(home: Home, settings: Settings, redactor: Redactor, ready: Calla
     async def shift() -> None:
         await _work_a_shift(station)
 
-    worker = Worker(
+    make = partial(
+        Worker,
         temporal.client,
-        task_queue=jobs.queue,
-        workflows=[JobWorkflow],
         activities=[shift],
-        max_concurrent_activities=settings.jobs_at_once,
         # A cached workflow would wait for this worker after it is lost, and there is little to replay.
         max_cached_workflows=0,
         disable_eager_activity_execution=True,
         max_heartbeat_throttle_interval=timedelta(seconds=1),
         graceful_shutdown_timeout=_DRAIN,
     )
-    async with exporting(redactor), worker:
-        ready()
-        while True:
-            try:
-                await copies.prune(home)
-            except Exception as error:
-                as_problem(error)
-            await asyncio.sleep(_PRUNE_EVERY)
+    heavy = make(
+        task_queue=jobs.queue, workflows=[JobWorkflow], max_concurrent_activities=settings.jobs_at_once
+    )
+    searches = make(task_queue=light(jobs.queue), max_concurrent_activities=LIGHT_JOBS_AT_ONCE)
+    async with exporting(redactor), heavy, searches:
+        try:
+            ready()
+            await _keep_pruning(home)
+        finally:
+            await asyncio.gather(heavy.shutdown(), searches.shutdown())
+
+
+async def _keep_pruning(home: Home) -> None:
+    while True:
+        try:
+            await copies.prune(home)
+        except Exception as error:
+            as_problem(error)
+        await asyncio.sleep(_PRUNE_EVERY)
 
 
 async def _work_a_shift(station: Station) -> None:

@@ -7,7 +7,7 @@ from tests.support.temporal import Worker
 def fleet(temporal, tmp_path_factory):
     """The `jobs` settings of a worker that tests share, and that worker."""
     jobs = temporal.jobs()
-    with Worker(tmp_path_factory.mktemp("fleet") / "worker", jobs) as worker:
+    with Worker(tmp_path_factory.mktemp("fleet") / "worker", jobs, "--jobs", "3") as worker:
         yield jobs, worker.ready()
 
 

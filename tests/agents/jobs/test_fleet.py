@@ -4,10 +4,11 @@ import asyncio
 import os
 import signal
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 from temporalio.client import Client, WorkflowExecutionStatus
+from temporalio.service import RPCError
 
 from agents.jobs.channel import Remark
 from agents.jobs.fleet import copies, posting
@@ -16,8 +17,10 @@ from agents.workspace.recipe import Recipe
 from config.home import Home
 from config.problem import Problem
 from storage import postings
-from tests.support.jobs import Look, LookAsModel, Shell, Spend, Wait
+from tests.support.jobs import Glance, Look, LookAsModel, Shell, Spend, Wait
+from tests.support.patchroom import PATIENCE
 from tests.support.pools import open_desk, until
+from tests.support.record import add_team
 from tests.support.repos import commit, git, make_repo
 from tests.support.temporal import TemporalServer, Worker
 
@@ -170,17 +173,40 @@ async def test_the_history_holds_neither_payloads_nor_secrets(fleet, temporal, t
     assert not [word for word in (*ours, "confidential", "source-password") if word.encode() in history]
 
 
-async def test_jobs_at_once_does_not_cap_the_workers(fleet, tmp_path):
-    folders = [tmp_path / name for name in "abc"]
+async def test_a_team_that_fills_the_workers_holds_up_neither_searches_nor_other_teams(
+    fleet, temporal, tmp_path
+):
+    client = await Client.connect(temporal.address)
+    folders = [tmp_path / str(number) for number in range(10)]
+    # The bots' own `jobs_at_once` is no limit to a worker's three.
     async with open_desk(tmp_path / "home", jobs=fleet[0], jobs_at_once=1) as desk:
-        jobs = [desk.start(Spend(cues=folder, requests=1)) for folder in folders if not folder.mkdir()]
-        await until(lambda: all(map(pids, folders)))
-        for job in jobs:
+        spending = {}
+        for folder in folders:
+            folder.mkdir()
+            spending[folder] = desk.start(Spend(cues=folder, requests=1))
+        await until(lambda: sum(map(bool, map(pids, folders))) == 3)
+        assert await desk.start(Glance(seconds=0)) == fleet[1].pid
+
+        other = await desk.db.write(add_team, "web")
+        quiet = asyncio.create_task(desk.pool.run(other, Wait(seconds=0)))
+
+        async def all_queued():
+            ids = [p.id for p in await desk.db.read(postings.every) if "Glance" not in p.id]
+            with suppress(RPCError):
+                found = [await client.get_workflow_handle(id).describe() for id in ids]
+                return sum(len(each.raw_description.pending_activities) for each in found) == 11
+
+        await until(all_queued)
+        for folder in list(filter(pids, folders))[:2]:
+            spending[folder].cancel()
+        await asyncio.wait_for(quiet, PATIENCE)
+
+        for job in spending.values():
             job.cancel()
-        await asyncio.gather(*jobs, return_exceptions=True)
+        await asyncio.gather(*spending.values(), return_exceptions=True)
         await all_forgotten(desk)
         # Each was stopped in the middle of a request.
-        assert await desk.requests() == 3
+        assert await desk.requests() == sum(map(bool, map(pids, folders)))
 
 
 async def test_the_room_hears_once_why_work_waits(tmp_path):

@@ -45,7 +45,7 @@ async def test_a_job_is_given_only_to_one_who_has_both_the_key_and_its_id(tempor
         with pytest.raises(Unwanted):
             await greet(ours, attempt=1)
 
-        with pytest.raises(Problem, match="Change `jobs.listen`"):
+        with pytest.raises(Problem, match="wait for workers"):
             async with open_desk(tmp_path / "second", jobs=jobs):
                 pass
         job.cancel()

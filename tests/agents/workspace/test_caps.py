@@ -2,11 +2,15 @@ import asyncio
 import os
 import secrets
 import sys
+import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from agents.workspace import process
+from agents.workspace.caps import Meter
+from agents.workspace.outcome import Outcome
 from config.build import Build
 from tests.support.workspaces import Team
 
@@ -103,3 +107,17 @@ async def test_a_killed_worker_leaves_no_process_and_its_tree_is_cleared_later(
     await until(lambda: not running(sleeper))
     await team.run("true")
     assert not tree.exists()
+
+
+def test_a_command_may_not_take_over_half_of_the_free_space(tmp_path, monkeypatch):
+    free = [4_000_000]
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free[0]))
+    meter = Meter(Build(), tmp_path)
+    time.sleep(0.02)
+    for size, too_much in (1_500_000, False), (2_500_000, True):
+        (tmp_path / "output").write_bytes(os.urandom(size))
+        free[0] = 4_000_000 - size
+        assert meter.wrote_too_much() == too_much
+    assert "free space" in Outcome(exit_code=137, output="", seconds=1, cap=meter.disk_cap).cap_message(
+        Build()
+    )

@@ -7,6 +7,7 @@ from agents.workspace.changes import Identity
 from agents.workspace.repository import Conflict, Repository
 from agents.workspace.source import relative_to_source
 from config.problem import Problem, Transient
+from config.redaction import Redactor
 from tests.support.repos import commit, git, make_repo
 
 
@@ -168,3 +169,12 @@ async def test_only_unmerged_work_is_saved_and_the_bundle_can_be_fetched(team, t
 )
 def test_a_submodules_url_is_relative_to_its_parents(source, expected):
     assert relative_to_source(source, "../lib") == expected
+
+
+async def test_a_secret_never_enters_a_commit_message(tmp_path):
+    repository = Repository(tmp_path / "clone.git", Redactor(["hunter2-hunter2"]))
+    await repository.fetch(str(make_repo(tmp_path / "source", {})))
+    made = await repository.amend(
+        await repository.resolve("main"), {"a": b"a"}, "Sign in with hunter2-hunter2"
+    )
+    assert (await repository.log(made, limit=1))[0].subject == "Sign in with [redacted]"
