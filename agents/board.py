@@ -41,9 +41,8 @@ def take_in(
 def open_card(tx: Tx, team: Team, kind: Kind, title: str, details: Details, requester: str) -> Run:
     """Starts at once, whatever the limits: all other work may hang on a repair or a rollback."""
     if kind in (Kind.REPAIR, Kind.CHECK):
-        for run in runs.live(tx, team.id):
-            card = cards.get(tx, run.card)
-            if (card.kind, card.details.branch) == (kind, details.branch):
+        for card in cards.under_way(tx, team.id, kind):
+            if card.details.branch == details.branch:
                 if kind is Kind.REPAIR:
                     raise Problem(f"{card.id} is already mending the gate. See !status {card.id}.")
                 return check_for(tx, card, details.branch, requester)
@@ -73,9 +72,9 @@ def roll_back(tx: Tx, card: Card, person: str) -> Run:
     facts = Facts.of(runs.latest(tx, card.id))
     if not (facts.merged and facts.proof):
         raise Problem(f"The team has no merge of {card.id} to undo. !status {card.id} says where it stands.")
-    for run in runs.live(tx, card.team):
-        if cards.get(tx, run.card).details.undoes == card.id:
-            raise Problem(f"{run.card} is already rolling it back. See !status {run.card}.")
+    for other in cards.under_way(tx, card.team, Kind.ROLLBACK):
+        if other.details.undoes == card.id:
+            raise Problem(f"{other.id} is already rolling it back. See !status {other.id}.")
     details = Details(undoes=card.id, since=facts.proof.base, commit=facts.merged)
     title = f"Roll back {card.id}: {card.title}"
     return open_card(tx, teams.get(tx, card.team), Kind.ROLLBACK, title, details, person)

@@ -101,6 +101,11 @@ def blocked(tx: Tx, team: int) -> list[Card]:
     return _table.select(tx, "team = ? AND blocked IS NOT NULL ORDER BY rowid DESC", team)
 
 
+def under_way(tx: Tx, team: int, kind: Kind) -> list[Card]:
+    live = "SELECT card FROM runs WHERE team = ? AND ended_at IS NULL"
+    return _table.select(tx, f"id IN ({live}) AND kind = ? ORDER BY number", team, kind)
+
+
 def teams_with_blocked(tx: Tx) -> set[int]:
     return {row[0] for row in tx.execute("SELECT DISTINCT team FROM cards WHERE blocked IS NOT NULL")}
 

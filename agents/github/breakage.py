@@ -5,7 +5,7 @@ from agents.forge.github.checks import CheckState, branch_checks, failure_report
 from agents.github import offers
 from agents.github.outpost import Outpost, github_user
 from agents.messages.github import RepairOffered
-from storage import cards, feeds, runs
+from storage import cards, feeds
 from storage.cards import Details, Kind
 from storage.database import Tx
 from storage.teams import Team
@@ -51,7 +51,7 @@ async def look(outpost: Outpost) -> None:
 
 
 def _is_repairing(tx: Tx, team: Team) -> bool:
-    return any(cards.get(tx, run.card).kind is Kind.REPAIR for run in runs.live(tx, team.id))
+    return bool(cards.under_way(tx, team.id, Kind.REPAIR))
 
 
 def known_breakage(tx: Tx, team: Team) -> Details | None:

@@ -1,6 +1,7 @@
 """`patchroom proof` and `patchroom verify`."""
 
 import asyncio
+import os
 import re
 import sys
 from contextlib import closing
@@ -55,8 +56,10 @@ def verify(
     from agents.record.verify import verify as verify_bundle
 
     with sys.stdin.buffer if str(file) == "-" else file.open("rb") as source:
-        text = source.read(LARGEST_BUNDLE + 1)
-    if len(text) > LARGEST_BUNDLE:
+        # A pipe tells no size, and has to be read to find it.
+        size = os.fstat(source.fileno()).st_size
+        text = b"" if size > LARGEST_BUNDLE else source.read(LARGEST_BUNDLE + 1)
+    if max(size, len(text)) > LARGEST_BUNDLE:
         raise Problem(f"{file} is over {LARGEST_BUNDLE:,} bytes, which no bundle is. Is it the right file?")
     result = verify_bundle(text, [_public_key(given) for given in key or ()])
     if as_json:
