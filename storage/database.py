@@ -78,7 +78,12 @@ class Database:
             with _one_at_a_time(path.parent):
                 _migrate(self._writer, path)
         except sqlite3.DatabaseError as error:
-            raise Problem(f"Can't open {path}: {error}. Check the disk, or restore a backup.") from None
+            remedy = (
+                "Its disk may be full: free some space"
+                if _is_the_disk(error)
+                else "Check the disk, or restore a backup"
+            )
+            raise Problem(f"Can't open {path}: {error}. {remedy}.") from None
         self._reader = _connect(path)
         self._reader.execute("PRAGMA query_only = ON")
         self._writing = ThreadPoolExecutor(1, "write")

@@ -79,7 +79,7 @@ def _snapshot(database: Path, copy: Path) -> int:
         return snapshot(database, copy)
     except sqlite3.DatabaseError as error:
         raise Problem(
-            f"Can't copy {database}: {error}. Check the disks of the home and the backup."
+            f"Can't copy {database}: {error}. It needs room for a copy in {copy.parent.parent}."
         ) from None
 
 

@@ -1,7 +1,10 @@
 """`patchroom backup` and `patchroom restore`."""
 
+import errno
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +25,8 @@ def backup(
     at = home_at(home)
     if str(file) != "-":
         file = file.expanduser().resolve()
-        back_up_to(at, file)
+        with _needing_room(file.parent):
+            back_up_to(at, file)
         print(f"Backed up {at.root} to {file}, {file.stat().st_size / 10**6:,.1f} MB.")
     elif sys.stdout.isatty():
         raise Problem("Standard output is a terminal. Name a file, or pipe the backup into a program.")
@@ -39,7 +43,7 @@ def restore(
     from bot.matrix.rewinding import rewind_embedded
 
     at, piped = home_at(home), str(file) == "-"
-    with sys.stdin.buffer if piped else file.expanduser().open("rb") as source:
+    with sys.stdin.buffer if piped else file.expanduser().open("rb") as source, _needing_room(at.root):
         restored = restore_home(source, "The input" if piped else str(file), at, rewind_embedded)
     moment = datetime.fromtimestamp(restored.taken_at / 1000, UTC)
     print(f"Restored the backup of {moment:%Y-%m-%d %H:%M} UTC into {at.root}.")
@@ -48,3 +52,13 @@ def restore(
     print(f"{restored.chains - len(restored.faults):,} of {restored.chains:,} chains are valid.")
     print("Stop the home that it was taken from, if that still runs, before `patchroom up` here.")
     raise typer.Exit(1 if restored.faults else 0)
+
+
+@contextmanager
+def _needing_room(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise Problem(f"The disk of {folder} is full, so nothing was written. Free some space.") from None

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from agents.record.verify import verify
+from bot.matrix.api import open_api
 from bot.matrix.person import Person
 from tests.support.patchroom import (
     CALC,
@@ -181,9 +182,15 @@ async def test_an_embedded_home_outlives_a_full_disk_a_hung_homeserver_and_its_o
             assert not psutil.wait_procs([synapse, *gates], PATIENCE)[1]
 
             # The owner's client stays signed in, with a sync token from the restored homeserver's future.
+            asleep_since = owner.client.next_batch
             bots = await restored(backup, tmp_path / "elsewhere")
             await bots.start()
-            await dm.expect(saying="I was restored")
+            news = await dm.expect(saying="I was restored")
+            async with open_api(owner.client.homeserver) as api:
+                waking = await api.call(
+                    "GET", "sync", token=owner.client.access_token, query={"since": asleep_since}
+                )
+            assert news.event_id in json.dumps(waking)
             assert await owner.download(attachment) == patch
             await owner.reply(request, "approve")
             await room.expect("summary", "is merged")
