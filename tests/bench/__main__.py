@@ -43,6 +43,9 @@ BENCHMARKS = {
     "real_bugs": [(DATA,)],
     "kills": [()],
     "soak": [()],
+    "limits": [()],
+    "dead_collector": [()],
+    "backup_speed": [()],
 }
 
 
