@@ -15,7 +15,7 @@ END = "end"
 MOST_MEMBERS = 40
 MOST_ROUTES = 20
 # The time to match a pattern grows as a power of this.
-_MOST_STARS = 6
+_MOST_WILDCARDS = 4
 
 
 class Member(StrEnum):
@@ -50,7 +50,7 @@ class Outcome(StrEnum):
 def _name(written: str) -> str:
     name = written.strip().lower()
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,29}", name):
-        raise ValueError("write a name of up to 30 letters, digits and dashes, such as security")
+        raise ValueError("write a name of up to 30 letters (a to z), digits and dashes, such as security")
     return Member(name) if name in tuple(Member) else name
 
 
@@ -58,8 +58,8 @@ def _pattern(written: str) -> str:
     pattern = written.strip().removeprefix("./")
     if not pattern or not pattern.isprintable() or pattern[0] in "!#" or re.search(r"[`\\]", pattern):
         raise ValueError('write a pattern with forward slashes, such as docs/ or "*.md"')
-    if pattern.count("*") > _MOST_STARS:
-        raise ValueError(f"use at most {_MOST_STARS} stars in a pattern, or split it in two")
+    if len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
+        raise ValueError(f"use at most {_MOST_WILDCARDS} of * and ** in a pattern, or split it in two")
     return pattern
 
 
