@@ -129,6 +129,10 @@ def explain(model: type[BaseModel], error: ErrorDetails) -> str:
             return f"{name} is missing. Add it."
         case "tuple_type" | "list_type":
             return f"{name} must be a list, such as [one, two]."
+        case "too_long":
+            return f"{name} can have at most {error['ctx']['max_length']} entries. Remove some."
+        case "too_short":
+            return f"{name} needs at least {error['ctx']['min_length']}. Add one."
         case "string_type":
             return f"{name} must be text. Put straight quotes around it."
         case "bool_parsing" | "bool_type":

@@ -29,7 +29,7 @@ def editing(call: Call, team: Team) -> tuple[Editor, Team]:
     return Editor(call.tx, home, settings, call.person, call.reply_to), take_in(call.tx, home, settings, team)
 
 
-@command(_GROUP, Rank.MEMBER)
+@command(_GROUP, Rank.MEMBER, reads=True)
 def blueprint(call: Call, team: Team | None, action: Rest = "") -> Reply:
     """Shows who works after whom, with a picture, the blueprint and the compiled graph.
 
@@ -83,7 +83,7 @@ def edit(call: Call, team: Team) -> Reply:
     return None if uploads.offer(call.tx, asked).file else AwaitsUpload(team=team.name, seconds=PAIRED_WITHIN)
 
 
-@command(_GROUP, Rank.MEMBER)
+@command(_GROUP, Rank.MEMBER, reads=True)
 def history(call: Call, team: Team) -> Reply:
     """Lists the last 20 revisions of the team's blueprint."""
     kept = revisions.of_team(call.tx, team.id)

@@ -27,7 +27,7 @@ _PEOPLES_KEYS = {"approvals", "self_approval", "approve_with", "expiry", "delive
 _DURATIONS = ("timeout", "expiry", "card_time", "day_time", "outside_wait")
 
 
-@command(_GROUP, Rank.MEMBER)
+@command(_GROUP, Rank.MEMBER, reads=True)
 def settings(call: Call, team: Team) -> Reply:
     """Shows the settings in force, where each came from, and who has which right."""
     shown = tuple(

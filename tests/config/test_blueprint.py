@@ -202,6 +202,8 @@ def test_the_shipped_teams():
             "line 4: routes.lead.0.when.difficulty.0: input should be 'small'",
         ),
         (MEMBERS + "routes:\n  lead:\n  - {when: verdict == suspect, to: fixer}\n", "write a fact as a key"),
+        ("members: []\n", "line 1: members needs at least 1"),
+        (f"members: [{'lead, ' * 41}]\n", "line 1: members can have at most 40"),
         (MEMBERS + "turns: 0\n", "line 2: turns"),
         (MEMBERS + "gate: a\ngate: b\n", "line 3: gate is already set on line 2"),
         (MEMBERS + "gate: ! grep TODO\n", "line 2: YAML drops a !"),

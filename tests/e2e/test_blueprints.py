@@ -115,3 +115,18 @@ async def test_with_no_model_a_person_makes_the_check_that_a_route_might_ask_for
     assert "restored revision 2" in (await room.ask("!blueprint restore 2")).body
     assert page.read_text() == edited
     assert (await room.ask("!history")).body.count("•") == 5
+
+    looping = (
+        "members: [lead: {review: yes}, locator: {turns: 2}]\n"
+        "routes: {locator: [{when: {verdict: proven}, to: end}, to: locator]}"
+    )
+    await room.answer_to(await upload(room, "loop.yaml", looping.encode(), "!edit"))
+    await room.ask("!recompile")
+    await room.ask("!cancel calc-1")
+    await room.send("!fix")
+    await room.person.react(await room.expect("approval", "lead waits for your review"), "👍")
+    await room.expect("blocked", "came back to the locator 2 times")
+    await room.answer_to(await upload(room, "end.yaml", b"members: [lead]", "!edit"))
+    await room.send("!retry calc-2")
+    await room.expect("summary", "with no merge")
+    assert "cancelled" in (await room.ask("!status calc-2")).body.lower()
