@@ -67,7 +67,9 @@ class Collector:
             try:
                 yield
             finally:
-                with anyio.move_on_after(LONGEST_FAREWELL):
+                # A collector that has already been silent for that long is not waited for again.
+                silence = self._tracing.silence() if self._tracing else 0
+                with anyio.move_on_after(LONGEST_FAREWELL - silence):
                     await asyncio.gather(*map(_in_daemon_thread, self._farewells))
 
     async def follow(self, db: Database, jobs_waiting: Callable[[], int]) -> list[Loop]:

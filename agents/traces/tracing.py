@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Sequence
 
 from opentelemetry.attributes import BoundedAttributes
@@ -41,6 +42,11 @@ class Tracing:
         sampled = self._sampled(spans)
         return not sampled or self._exporter.export(sampled) is SpanExportResult.SUCCESS
 
+    def silence(self) -> float:
+        """For how many seconds the collector has been sent spans without accepting any."""
+        since = self._exporter.unanswered_since
+        return time.monotonic() - since if since else 0
+
     def _sampled(self, spans: list[Span]) -> list[ReadableSpan]:
         """By the trace's id alone, so that all processes keep or drop a run whole."""
         return [
@@ -67,9 +73,14 @@ class _Redacting(SpanExporter):
         self._exporter = exporter
         self._redactor = redactor
         self._longest = SpanLimits().max_span_attribute_length
+        self.unanswered_since: float | None = None
 
     def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-        return self._exporter.export([self._redacted(span) for span in spans])
+        self.unanswered_since = self.unanswered_since or time.monotonic()
+        result = self._exporter.export([self._redacted(span) for span in spans])
+        if result is SpanExportResult.SUCCESS:
+            self.unanswered_since = None
+        return result
 
     def shutdown(self) -> None:
         self._exporter.shutdown()

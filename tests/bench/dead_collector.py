@@ -48,7 +48,7 @@ async def _measure(folder, silent):
     ratio = statistics.median(replies["silent"]) / statistics.median(replies["off"])
     return [
         at_most("Command to reply with a silent collector, p50, against traces off", ratio, 1.1, "×"),
-        at_most("What a silent collector adds to a stop", stops["silent"] - stops["off"], 1, " s"),
+        at_most("What a silent collector adds to a stop", stops["silent"] - stops["off"], 0.25, " s"),
         Row("What exporting adds to the chat process", f"{memory['silent'] - memory['off']:.0f} MB"),
     ]
 
