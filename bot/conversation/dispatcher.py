@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from agents.messages.post import Message, Priority
-from agents.messages.rooms import JoinRoom, RoomAct
+from agents.messages.rooms import JoinRoom, OpenRoom, RoomAct
 from agents.traces import subjects
 from bot.conversation import membership, receipts, secrecy
 from bot.conversation.parcels import Parcel, address, deliver
@@ -54,9 +54,12 @@ class Dispatcher:
         self, tx: Tx, busy: set[Hashable], resting: dict[Hashable, int]
     ) -> tuple[list[Parcel], int | None]:
         parcels, later, moment = [], [], now()
-        for head in outbox.heads(tx):
+        heads = outbox.heads(tx)
+        # A new room's echo, which gives it an address, comes before its encryption and its invitations.
+        opening = {head.place: head for head in heads if issubclass(Message.named(head.type), OpenRoom)}
+        for head in heads:
             sender = self._sender(head)
-            if busy & {head.lane, sender}:
+            if busy & {head.lane, sender} or opening.get(head.place, head) is not head:
                 continue
             due = max(
                 head.not_before,
