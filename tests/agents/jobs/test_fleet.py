@@ -15,13 +15,14 @@ from agents.jobs.fleet import copies, posting
 from agents.jobs.repository import Clone
 from agents.workspace.recipe import Recipe
 from config.home import Home
-from config.problem import Problem
+from config.problem import Problem, Transient
 from storage import postings
 from tests.support.jobs import Glance, Look, LookAsModel, Shell, Spend, Wait
 from tests.support.patchroom import PATIENCE
 from tests.support.pools import open_desk, until
 from tests.support.record import add_team
 from tests.support.repos import commit, git, make_repo
+from tests.support.synapse import free_port
 from tests.support.temporal import TemporalServer, Worker
 
 EARLY, LATE = (Remark(person="@ada:x", text=text) for text in ("early", "late"))
@@ -88,6 +89,18 @@ async def test_a_job_that_nobody_asks_for_again_is_stopped_and_still_charged(fle
         await until(desk.requests)
         await all_forgotten(desk)
         assert await desk.requests() == 1
+
+
+async def test_a_worker_that_is_cut_off_from_the_bots_is_stopped_through_temporal(fleet, tmp_path, cues):
+    async with open_desk(tmp_path / "home", jobs=fleet[0]) as desk:
+        job = desk.start(Spend(cues=cues, requests=1))
+        await until(lambda: pids(cues))
+        await stop_the_bots(desk, job)
+    elsewhere = fleet[0] | {"heartbeat": "1s", "listen": f"127.0.0.1:{free_port()}"}
+    async with open_desk(tmp_path / "home", jobs=elsewhere) as desk:
+        with pytest.raises(Transient, match="no longer the bots"):
+            await desk.start(Spend(cues=cues, requests=1))
+        await until((cues / "stopped").exists)
 
 
 async def test_a_job_moves_on_from_a_killed_worker_and_from_a_stopped_one(temporal, tmp_path, cues):
