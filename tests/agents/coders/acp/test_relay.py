@@ -206,3 +206,16 @@ async def test_a_request_under_way_is_counted_when_the_attempt_ends(channel, rel
     async with paused_stream({}) as (url, _), relayed(url=url) as client:
         await client.send(client.build_request("POST", CHAT, json=HELLO), stream=True)
     assert channel.usage.unpriced_tokens > 0
+
+
+async def test_each_relayed_request_is_a_span_without_its_prompt(model, relayed, monkeypatch):
+    spans = []
+    monkeypatch.setattr("agents.traces.spans.listeners", [spans.append])
+    monkeypatch.setattr("agents.traces.models.listeners", [spans.append])
+    model.script("", Refusal(500))
+    async with relayed("openai:gpt-4o") as client:
+        await client.post(CHAT, json=HELLO)
+        await client.post(CHAT, json=HELLO)
+    made = [(span.name, span.error, span.attributes.get("patchroom.cost")) for span in spans]
+    assert made == [("chat gpt-4o", "", None), ("chat gpt-4o", None, 0.0035)]
+    assert "Hello" not in str(spans)
