@@ -17,7 +17,9 @@ async def test_a_maintainer_follows_a_run_on_a_phone_sends_it_back_and_approves_
     looked = threading.Event()
     listen = f"127.0.0.1:{free_port()}"
     async with (
-        open_office(synapse, tmp_path / "home", model=True, web={"listen": listen}) as office,
+        open_office(
+            synapse, tmp_path / "home", model=True, matrix={"encrypt_rooms": True}, web={"listen": listen}
+        ) as office,
         chromium() as browser,
     ):
         repo = calc_repo(tmp_path / "calc")
@@ -49,6 +51,7 @@ async def test_a_maintainer_follows_a_run_on_a_phone_sends_it_back_and_approves_
         looked.set()
         await expect(page.locator("#diff .add").first).to_contain_text("return n / 2")
         await expect(page.locator("#tests tr").last).to_have_text(re.compile(r"test_half\s+fails\s*passes"))
+        await expect(page.get_by_role("button", name="Approve")).to_be_visible()
         assert await page.evaluate("document.documentElement.scrollWidth") == 375
 
         # Someone else sends it back. The new commit must not slip in under the button.

@@ -44,7 +44,7 @@ _LANGUAGES = {
     for suffix in suffixes.split()
 }
 _COLOURS = {Comment: "c", Keyword: "k", String: "s", Number: "n", Name.Function: "f", Name.Class: "f"}
-_HUNK = re.compile(r"@@ -(\d{1,10})(?:,\d+)? \+(\d{1,10})")
+_HUNK = re.compile(r"@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@")
 _NOISE = ("index ", "--- ", "+++ ")
 
 Kind = Literal["add", "del", "same", "hunk", "note"]
@@ -78,22 +78,27 @@ def page_of(diff: str, number: int) -> DiffPage:
 
 
 def _rows(diff: str) -> Iterator[tuple[str, Kind, int | None, int | None, str]]:
-    """Only a line feed ends a line, and no line of a file can pass for a header, since it has its sign."""
-    path, in_hunk, old, new = "", False, 0, 0
+    """No line of a file can pass for a header, since a hunk states its length."""
+    path, old, new, old_end, new_end = "", 0, 0, 0, 0
     for line in diff.removesuffix("\n").split("\n") if diff else ():
         kind: Kind = "note"
         before = after = None
-        if in_hunk and line[:1] in _KINDS:
+        if (old < old_end or new < new_end) and line[:1] in _KINDS:
             kind, line = _KINDS[line[0]], line[1:].removesuffix("\r")
             if kind != "add":
                 before, old = old, old + 1
             if kind != "del":
                 after, new = new, new + 1
         elif line.startswith("diff --git "):
-            path, in_hunk = _path(line.removeprefix("diff --git ")), False
+            path = _path(line.removeprefix("diff --git "))
+            continue
+        elif line.startswith("+++ b/"):
+            # The diff of someone else's pull request has no other header.
+            path = line.removeprefix("+++ b/").removesuffix("\t")[:_WIDEST]
             continue
         elif hunk := _HUNK.match(line):
-            kind, in_hunk, old, new = "hunk", True, int(hunk[1]), int(hunk[2])
+            kind, old, new = "hunk", int(hunk[1]), int(hunk[3])
+            old_end, new_end = old + int(hunk[2] or 1), new + int(hunk[4] or 1)
         elif line.startswith(_NOISE):
             continue
         yield path, kind, before, after, line[:_WIDEST]

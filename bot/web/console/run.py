@@ -53,6 +53,7 @@ def page(visit: Visit, id: str) -> Response:
         team=teams.get(tx, run.team),
         facts=facts,
         standing=stands,
+        elapsed=(run.ended_at or now()) - run.started_at,
         state=state_of(stands),
         ending=next((r.payload.get("reason") for r in records if r.kind == "run_ended"), ""),
         line=views.line_of(tx, card),

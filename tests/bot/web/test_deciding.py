@@ -1,4 +1,6 @@
+from agents.messages.rooms import direct
 from agents.teams import people
+from agents.teams.teardown import tear_down
 from storage import approvals, outbox, rooms, runs, teams
 from storage.grants import Grant, Rank
 from tests.support.pending_run import COMMIT, ask_for, diff_adding, pending_run
@@ -86,3 +88,15 @@ async def test_a_team_that_takes_only_encrypted_replies_can_send_back_here_but_n
         await vote(bob, "revise", note="Rename it.\r\nAnd test it.")
     (cast,) = await site.db.read(approvals.votes, 1)
     assert (await state(site), cast.note, cast.encrypted) == ("revised", "Rename it.\nAnd test it.", False)
+
+
+async def test_a_teardown_is_confirmed_on_the_board_by_an_owner_alone(site):
+    team, _ = await waiting(site)
+    await site.db.write(lambda tx: tear_down(tx, team, OWNER, direct(tx, OWNER)))
+    async with site.signed_in(OWNER) as ada, site.signed_in(BOB) as bob:
+        assert "Only owners can decide this" in (await bob.get("/teams/api")).text
+        form = form_of(await ada.get("/teams/api"), "/approvals/2") | {"choice": "approve"}
+        his = form | form_of(await bob.get("/"), "/sign-out")
+        assert "Only an owner" in (await bob.post("/approvals/2", data=his)).text
+        assert "closing" in (await ada.post("/approvals/2", data=form, follow_redirects=True)).text
+    assert (await site.db.read(teams.get, team.id)).state == "closing"

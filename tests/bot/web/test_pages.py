@@ -11,7 +11,8 @@ from agents.record.verify import verify
 from agents.teams import people
 from bot.web.console import diffs
 from bot.web.console.timeline import timeline
-from storage import evidence, teams
+from storage import cards, evidence, teams
+from storage.cards import Card, Details
 from storage.evidence import Record
 from storage.grants import Grant, Rank
 from storage.runs import Run
@@ -25,11 +26,15 @@ MARKUP = '</title></pre><img src=x onerror="go()">\u202e'
 
 
 def worked(tx, name, title):
-    """A team with a run that ended, one that waits, and a decision."""
+    """A team with a run that ended, one that waits, a card with no run, and a decision."""
     team = add_team(tx, name, f"/srv/{name}")
     transitions.cancel(tx, pending_run(tx, team, title), OWNER, "Not needed.")
     decisions.add(tx, team.id, OWNER, f"Postpone: {title}")
     pending_run(tx, team, title)
+    number = cards.next_number(tx, name)
+    named = {"id": f"{name}-{number}", "prefix": name, "number": number, "title": title}
+    details = Details(text=title, accept=(title,))
+    cards.add(tx, Card(team=team.id, kind="fix", requester=OWNER, lane="backlog", details=details, **named))
     return team
 
 
@@ -51,7 +56,12 @@ async def test_a_person_sees_only_their_own_teams(site):
     await site.db.write(people.allow, Grant(person=BOB, team=api.id, rank=Rank.MAINTAINER), OWNER)
     async with site.signed_in(OWNER) as ada, site.signed_in(BOB) as bob:
         hers, his = await crawl(ada), await crawl(bob)
-        assert {"/runs/1", "/teams/api", "/search"} <= his.keys() and "/runs/4/proof" in hers.keys() - his
+        assert {
+            "/runs/1",
+            "/cards/api-3",
+            "/teams/api",
+            "/search",
+        } <= his.keys() and "/runs/4/proof" in hers.keys() - his
         assert not any("Salaries" in page.text or "payroll" in page.text for page in his.values())
         for address in hers.keys() - his:
             assert (await bob.get(address)).status_code == 404, address
@@ -143,7 +153,7 @@ async def test_a_huge_diff_log_and_chain_come_in_bounded_pages(site):
 
 def test_a_diff_is_numbered_and_no_line_of_a_file_passes_for_a_header():
     diff = (
-        'diff --git "a/caf\\303 x.sql" "b/caf\\303 x.sql"\nindex 1..2\n--- a/x\n+++ b/x\n@@ -7,2 +9,2 @@ f\n'
+        'diff --git "a/caf\\303 x.sql" "b/caf\\303 x.sql"\nindex 1..2\n--- "a/x"\n+++ "b/x"\n@@ -7,2 +9,2 @@ f\n'
         " same\r\n--- a comment\n+++ b\x0cdiff --git a/y b/y\n\\ No newline at end of file\n"
         "diff --git a/logo.png b/logo.png\nBinary files differ\n"
     )
@@ -156,6 +166,12 @@ def test_a_diff_is_numbered_and_no_line_of_a_file_passes_for_a_header():
         ("note", None, None),
     ]
     assert rows[2].code == '<span class="c">-- a comment</span>'
+
+
+def test_the_files_of_a_pull_request_are_told_apart_without_gits_headers():
+    diff = "".join(f"--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n--- a/x\n+++ b/x\n" for name in ("one", "two"))
+    files = [(path, [row.kind for row in rows]) for path, rows in diffs.page_of(diff, 1).files]
+    assert files == [("one", ["hunk", "del", "add"]), ("two", ["hunk", "del", "add"])]
 
 
 @pytest.mark.parametrize("path", ["a.py", "a.js", "a.txt"])
