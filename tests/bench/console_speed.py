@@ -122,8 +122,10 @@ async def measure_home(folder, count, cards_each):
         *rows,
         Row("Console: the first page after a start", f"{first:.0f} ms"),
         Row("/healthz while a 1 MB diff is drawn, p95", f"{p95(beside):.0f} ms"),
-        Row("Memory that /healthz adds", f"{(memory[1] - memory[0]) / 2**20:.1f} MB"),
-        Row("Memory that the console adds to that", f"{(memory[2] - memory[1]) / 2**20:.1f} MB"),
+        Row(
+            "Memory at the start, after /healthz, and after the console",
+            ", ".join(f"{size / 2**20:.0f}" for size in memory) + " MB",
+        ),
     ]
 
 

@@ -169,7 +169,8 @@ def test_a_diff_is_numbered_and_no_line_of_a_file_passes_for_a_header():
 
 
 def test_the_files_of_a_pull_request_are_told_apart_without_gits_headers():
-    diff = "".join(f"--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n--- a/x\n+++ b/x\n" for name in ("one", "two"))
+    one_file = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n--- a/x\n+++ b/x\n"
+    diff = one_file.format("one") + one_file.format("two")
     files = [(path, [row.kind for row in rows]) for path, rows in diffs.page_of(diff, 1).files]
     assert files == [("one", ["hunk", "del", "add"]), ("two", ["hunk", "del", "add"])]
 

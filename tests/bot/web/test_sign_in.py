@@ -7,6 +7,8 @@ import pytest
 from pydantic import ValidationError
 
 from agents.teams import people
+from bot.commands.tools import perform
+from config.problem import Problem
 from config.web import WebSettings
 from storage.grants import Grant, Rank
 from tests.support.pending_run import pending_run
@@ -74,6 +76,15 @@ async def test_a_revoke_ends_the_cookie_for_good(site):
         await site.db.write(people.allow, grant, OWNER)
         assert (await http.get("/teams/api")).status_code == 401
         assert (await http.post(link)).status_code == 401
+
+
+async def test_console_off_signs_out_every_browser_and_no_tool_can_ask_for_a_link(site):
+    await site.db.write(add_team)
+    async with site.signed_in(OWNER) as phone, site.signed_in(OWNER) as laptop:
+        with pytest.raises(Problem, match="Only a person"):
+            await perform(site.db, site.installation, OWNER, "console", {})
+        await perform(site.db, site.installation, OWNER, "console", {"off": True}, by_tool=False)
+        assert [(await http.get("/")).status_code for http in (phone, laptop)] == [401, 401]
 
 
 async def test_only_our_own_hosts_and_origins_are_answered(tmp_path):
