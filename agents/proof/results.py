@@ -30,6 +30,8 @@ class GateRun(Value):
     per_test: bool = False
     passed: int = 0
     failed: tuple[str, ...] = ()
+    failed_commands: tuple[str, ...] = ()
+    """The gate's commands that failed for another reason than a failed test, such as a linter."""
     output: str = ""
     seconds: float = 0.0
 

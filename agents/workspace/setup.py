@@ -13,6 +13,7 @@ from agents.workspace.relay import Relay
 from agents.workspace.sandbox import Mount
 from agents.workspace.shell import Shell
 from agents.workspace.site import Site
+from agents.workspace.toolchains import host_toolchains
 from config.redaction import start_of
 
 _INSTALLERS = {
@@ -36,7 +37,8 @@ async def run_setup(
         (site.root / path).parent.mkdir(parents=True, exist_ok=True)
         (site.root / path).write_text(text, encoding="utf-8")
     mounts = [Mount(site.env, site.inside / "env", True)]
-    variables = {name: value for name, value in registries.variables.items() if name not in recipe.env}
+    of_host = host_toolchains().variables | registries.variables
+    variables = {name: value for name, value in of_host.items() if name not in recipe.env}
     variables |= {**_INSTALLERS, **credentials}
     # uv does the installing, but people know pip's names.
     for name in ("INDEX_URL", "EXTRA_INDEX_URL"):

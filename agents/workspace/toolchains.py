@@ -28,6 +28,8 @@ class Toolchains:
     visible: list[Path] = field(default_factory=list)
     path: list[str] = field(default_factory=list)
     home_links: dict[str, Path] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    """What set-up needs to find them."""
     builds: dict[str, int] = field(default_factory=dict)
     """Changes when a program is upgraded, and with it what may have been compiled against it."""
 
@@ -53,6 +55,12 @@ class Toolchains:
             ]
         self.path.append(str(program.parent))
 
+    def use_node_headers(self, prefix: Path) -> None:
+        """Else a native addon's build downloads them, from a host that `egress` or a mirror may lack."""
+        self.variables["npm_config_nodedir"] = str(prefix)
+        if prefix.parts[:2] != ("/", "usr"):
+            self.visible.append(prefix / "include/node")
+
 
 @cache
 def host_toolchains() -> Toolchains:
@@ -65,6 +73,8 @@ def find_toolchains() -> Toolchains:
     for name in _PROGRAMS:
         if (program := _locate(name)) and program.is_file():
             found.add(program)
+            if name == "node" and (program.parent.parent / "include/node/node.h").is_file():
+                found.use_node_headers(program.parent.parent)
     rustup = Path(os.environ.get("RUSTUP_HOME", home / ".rustup"))
     if os.access(rustup, os.X_OK) and (cargo := shutil.which("cargo")):
         proxies = (

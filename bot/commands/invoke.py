@@ -74,10 +74,10 @@ def _team(call: Call, command: Command, parameter: Parameter, words: Words) -> T
         return teams.get(call.tx, next(iter(visible)))
     if not visible:
         raise Problem("There is no team yet. An owner starts one with: !spinup NAME REPO")
-    hint = did_you_mean(word, visible.values()) or " !teams lists them."
-    raise Problem(
-        f"Name a team first{f', and “{word[:60]}” is none' if word else ''}: {command.usage}.{hint}"
-    )
+    if hint := did_you_mean(word, visible.values()):
+        raise Problem(f"There is no team {word[:60]}.{hint}")
+    usage, unknown = command.usage.replace("[TEAM]", "TEAM"), word and f"“{word[:60]}” is no team. "
+    raise Problem(f"{unknown}Name a team first: {usage}. !teams lists them.")
 
 
 def _card(call: Call, command: Command, parameter: Parameter, words: Words) -> Card | None:
@@ -94,8 +94,14 @@ def _card(call: Call, command: Command, parameter: Parameter, words: Words) -> C
         words.take()
         return card
     prefix, _, number = word.rpartition("-")
-    if word and (last or (number.isdigit() and (not call.card or teams.named(call.tx, prefix)))):
-        raise Problem(f"There is no card {word[:60]}. !board lists a team's cards.")
+    needed = not (call.card or parameter.optional)
+    if word and (last or needed or (number.isdigit() and (not call.card or teams.named(call.tx, prefix)))):
+        visible = people.visible_teams(call.tx, call.person).values()
+        team = next((name for name in (word, prefix) if name in visible), None)
+        board = "!board" if call.team else f"!board {team or 'TEAM'}"
+        raise Problem(
+            f"There is no card {word[:60]}. Cards are named like {team or 'api'}-12, and {board} lists them."
+        )
     if (call.card and parameter.reads is Reads.CARD) or parameter.optional:
         return call.card
     raise _missing(command, parameter)

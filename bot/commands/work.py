@@ -122,16 +122,16 @@ def patch(call: Call, card: Card) -> Reply:
 
 
 @command(_GROUP, Rank.GUEST)
-def log(call: Call, card: Card | None) -> Reply:
+def log(call: Call, team: Team | None, card: Card | None) -> Reply:
     """Shows a card's last failing output. With no card, that of the team's own last gate run."""
     if card:
         records = evidence.whole(call.tx, evidence.run_chain(runs.latest(call.tx, card.id).id))
         subject, outputs = card.id, [record.payload.get("output") for record in records]
-    elif call.team:
-        survey = Findings.model_validate(call.team.survey) if call.team.survey else None
-        subject, outputs = call.team.name, [survey and call.tx.redactor.text(survey.gate.output)]
+    elif team:
+        survey = Findings.model_validate(team.survey) if team.survey else None
+        subject, outputs = team.name, [survey and call.tx.redactor.text(survey.gate.output)]
     else:
-        raise Problem("CARD is missing. Write: !log CARD")
+        raise Problem("Name a card or a team: !log CARD, or !log TEAM for its last gate run.")
     output = next(filter(None, reversed(outputs)), None)
     if not isinstance(output, str):
         raise Problem(f"Nothing has failed for {subject}, so there is no output to show.")

@@ -1,19 +1,14 @@
-// A node:test reporter that writes the same events as the Python probe.
+// A node:test reporter.
 "use strict";
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
+const { endOf, line, numbered, startOf } = require("./events.cjs");
 
-const LONGEST_MESSAGE = 6000;
-// The word that a cut splits could be a secret, whose rest no redactor would know.
-const startOf = (text) => (text.length > LONGEST_MESSAGE ? text.slice(0, LONGEST_MESSAGE).replace(/\S{0,500}$/, "") : text);
-const endOf = (text) => (text.length > LONGEST_MESSAGE ? text.slice(-LONGEST_MESSAGE).replace(/^\S{0,500}/, "") : text);
-const line = (event) => `${JSON.stringify(event)}\n`;
 const absolute = (file) => (file.startsWith("file:") ? fileURLToPath(file) : path.resolve(file));
 
 module.exports = async function* report(events) {
   const titles = new Map();
   const printed = new Map();
-  const seen = new Map();
   yield line({ event: "start", runner: "node:test" });
   for await (const { type, data } of events) {
     const source = absolute(data.file ?? process.argv[1] ?? "");
@@ -27,12 +22,11 @@ module.exports = async function* report(events) {
     if (kind === "suite" && !isSkipped && (!error || error.failureType === "subtestsFailed")) continue;
     const isFile = data.nesting === 0 && absolute(data.name) === source;
     const id = isFile ? file : [file, ...(titles.get(file) ?? []).slice(0, data.nesting), data.name].join("::");
-    seen.set(id, (seen.get(id) ?? 0) + 1);
     const cause = error?.cause ?? error;
     const trace = !error ? "" : isFile ? (printed.get(file) ?? "") : String(cause.stack ?? cause);
     yield line({
       event: "test",
-      id: seen.get(id) > 1 ? `${id}[${seen.get(id)}]` : id,
+      id: numbered(id),
       status: isSkipped ? "skipped" : error ? "failed" : "passed",
       trace: startOf(trace),
     });

@@ -3,21 +3,24 @@
 "use strict";
 const fs = require("node:fs");
 const path = require("node:path");
+const { skippedFiles } = require("./events.cjs");
 
 const { PATCHROOM_TREE: tree, PATCHROOM_INSIDE: inside, NODE_TEST_CONTEXT: isTestFile } = process.env;
 const [, script = "", ...words] = process.argv;
-const skippedFiles = () => JSON.parse(fs.readFileSync(path.join(__dirname, "skipped.json"))).files;
+// nyc before version 15 puts a script of its own before the program that it covers.
+const program = script.includes("/.node-spawn-wrap-") && words.length ? path.resolve(words[0]) : script;
 const newReport = (kind) => path.join(__dirname, "reports", `${kind}.${process.pid}${process.hrtime.bigint()}`);
 
-function runAgain(report, flags, added, failure) {
+function runAgain(report, flags, added) {
   // The file's presence says that the runner started, and its content that the runner finished.
   fs.writeFileSync(report, "");
+  const told = { PATCHROOM_INSIDE: "1", PATCHROOM_REPORT: report, PATCHROOM_RUNNER: program };
   const { status } = require("node:child_process").spawnSync(
     process.execPath,
     [...flags, ...(script ? [script] : []), ...added],
-    { stdio: "inherit", env: { ...process.env, PATCHROOM_INSIDE: "1" } },
+    { stdio: "inherit", env: { ...process.env, ...told } },
   );
-  const failed = failure.test(fs.readFileSync(report, "utf8"));
+  const failed = fs.readFileSync(report, "utf8").includes('"status":"failed"');
   process.exit(failed || skippedFiles().length ? 0 : (status ?? 1));
 }
 
@@ -31,7 +34,7 @@ function runNodeTest() {
     `--test-reporter=${path.join(__dirname, "node_reporter.cjs")}`,
     `--test-reporter-destination=${report}`,
   ];
-  runAgain(report, [...flags, ...added], words, /"status":"failed"/);
+  runAgain(report, [...flags, ...added], words);
 }
 
 const REPLACED = /^(--(json|bail|outputFile(\.json)?)(=.*)?|-b)$/;
@@ -52,7 +55,18 @@ function runJestOrVitest(runner) {
       : ["--reporter=default", "--reporter=json", `--outputFile.json=${report}`, "--bail=0"].concat(
           skipped.map((file) => `--exclude=${file}`),
         );
-  runAgain(report, process.execArgv, [...own, ...added, ...words.slice(dashes)], /"status":"failed"/);
+  runAgain(report, process.execArgv, [...own, ...added, ...words.slice(dashes)]);
+}
+
+function runMocha() {
+  // Of two reporters, Mocha takes the last.
+  const dashes = words.includes("--") ? words.indexOf("--") : words.length;
+  const reporter = ["--reporter", path.join(__dirname, "mocha_reporter.cjs")];
+  runAgain(newReport("events"), process.execArgv, [...words.slice(0, dashes), ...reporter, ...words.slice(dashes)]);
+}
+
+function runTape() {
+  runAgain(newReport("events"), [...process.execArgv, "--require", path.join(__dirname, "tape_probe.cjs")], words);
 }
 
 // Notes any of node:assert's functions that is no longer Node's own when a test file ends.
@@ -71,20 +85,23 @@ function watchAssertions() {
   });
 }
 
-function usesNodeTest() {
+function scriptUses(runner) {
   const isOwnFile = script.startsWith(tree + path.sep) && !script.includes("/node_modules/");
   const isFile = isOwnFile && fs.statSync(script, { throwIfNoEntry: false })?.isFile();
-  return isFile && /(from |require\()["']node:test["']/.test(fs.readFileSync(script, "utf8"));
+  return isFile && new RegExp(`(from |require\\()["']${runner}["']`).test(fs.readFileSync(script, "utf8"));
 }
 
 function main() {
-  const runner = /\/node_modules\/(?:\.bin\/|.*\b)(jest|vitest)(?:\.m?js)?$/.exec(script)?.[1];
+  const runner = /\/node_modules\/(?:\.bin\/|.*\b)_?(jest|vitest|mocha|tape)(?:\.m?js)?$/.exec(program)?.[1];
   const runsNoTests = words.some((word) => /^(--(version|help|listTests|showConfig|init)|list|bench)$/.test(word));
   if (isTestFile && skippedFiles().includes(path.relative(tree, script))) process.exit(0);
   else if (isTestFile) watchAssertions();
   else if (inside) return;
-  else if (process.execArgv.includes("--test") || usesNodeTest()) runNodeTest();
-  else if (runner && !runsNoTests) runJestOrVitest(runner);
+  else if (process.execArgv.includes("--test") || scriptUses("node:test")) runNodeTest();
+  else if (runsNoTests) return;
+  else if (runner === "tape" || scriptUses("tape")) runTape();
+  else if (runner === "mocha") runMocha();
+  else if (runner) runJestOrVitest(runner);
 }
 
 if (tree && require("node:worker_threads").isMainThread) main();

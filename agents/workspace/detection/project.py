@@ -17,6 +17,7 @@ class Project:
     gate: str
     setup: str
     """As a person gave them; else empty."""
+    submodules: tuple[str, ...] = ()
 
     def first(self, *paths: str) -> str:
         return next((path for path in paths if path in self.paths), "")

@@ -98,12 +98,14 @@ def _linters(project: Project, plan: Plan) -> list[str]:
     tools = []
     in_pyproject = "ruff" in table(project.data("pyproject.toml"), "tool")
     settings = project.first(*_RUFF_SETTINGS) or ("pyproject.toml" if in_pyproject else "")
+    # A submodule is another project's code, which no commit here can mend.
+    own = shlex.join([".", *(f"--extend-exclude={path}" for path in project.submodules)])
     if settings:
-        plan.gate = " && ".join(filter(None, [plan.gate, "ruff check --no-fix ."]))
+        plan.gate = " && ".join(filter(None, [plan.gate, f"ruff check --no-fix {own}"]))
         plan.gate_file = plan.gate_file or settings
     if settings or project.calls("ruff"):
         tools.append(_ruff_release(project, settings))
-        plan.autofixers.append("ruff check --fix .")
+        plan.autofixers.append(f"ruff check --fix {own}")
         uses = [project.gate, *map(project.text, (settings, _HOOKS, "Makefile", "tox.ini"))]
         if re.search(r"ruff[ .-]format|\[format\]", "\n".join(uses)):
             plan.autofixers.append("ruff format .")

@@ -17,7 +17,7 @@ from agents.workspace.detection.compiled import (
 from agents.workspace.detection.project import Plan, Project
 from agents.workspace.detection.python_packages import REQUIREMENTS
 from agents.workspace.recipe import Recipe
-from agents.workspace.repository import Repository
+from agents.workspace.repository import SUBMODULE, Repository
 from config.build import NO_SETUP, Build
 
 LARGEST_BUILD_FILE = 20 * 10**6
@@ -45,7 +45,9 @@ async def resolve_recipe(repository: Repository, commit: str, build: Build) -> R
         for path, blob in blobs.items()
     }
     given_setup = "" if build.setup == NO_SETUP else build.setup
-    return await asyncio.to_thread(_recipe, Project(listed.paths, texts, build.gate, given_setup), build)
+    submodules = tuple(path for path, entry in entries.items() if entry.mode == SUBMODULE)
+    project = Project(listed.paths, texts, build.gate, given_setup, submodules)
+    return await asyncio.to_thread(_recipe, project, build)
 
 
 def _worth_reading(project: Project) -> list[str]:
