@@ -19,6 +19,12 @@ class SpunUp(Message):
     room: str
 
 
+class StillTrying(Message):
+    team: str
+    setup: str
+    gate: str
+
+
 class Surveyed(Message):
     team: str
     branch: str

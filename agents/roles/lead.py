@@ -11,6 +11,7 @@ from agents.jobs.repository import Contains, FetchBase, Resolve, Undo
 from agents.messages.runs import Accepted, Question
 from agents.portfolio import queue, splitting
 from agents.roles.patches import adopt, restyled
+from config.problem import Problem, Transient
 from storage import cards, links
 from storage.cards import Kind, Lane
 from storage.runs import WaitsFor
@@ -62,7 +63,14 @@ async def work(turn: Turn) -> Done:
 
 async def _take_branch(turn: Turn) -> None:
     branch = turn.card.details.branch
-    commit = await turn.job(Resolve(ref=branch))
+    try:
+        commit = await turn.job(Resolve(ref=branch))
+    except Transient:
+        raise
+    except Problem as unknown:
+        raise Stuck(
+            f"{unknown} Commit or push it, or send !check with another name in this thread."
+        ) from None
     if await turn.job(Contains(commit=turn.base.commit, ancestor=commit)):
         raise Drop(f"{branch} has no commit that {turn.base.branch} lacks, so there is nothing to check.")
     await adopt(turn, commit, Method.PERSON, branch)

@@ -11,13 +11,16 @@ from agents.jobs.models import Preload
 from agents.jobs.repository import Base, FetchBase
 from agents.jobs.search import Index
 from agents.messages.post import post
-from agents.messages.teams import GateQuestion, Surveyed
+from agents.messages.teams import GateQuestion, StillTrying, Surveyed
 from agents.proof.results import GateRun
+from agents.workspace.recipe import Recipe
 from config.problem import Problem
 from config.value import Value
 from storage import cards, evidence, runs, teams
 from storage.database import Tx
 from storage.teams import Team
+
+SILENT_SECONDS = 20
 
 
 class Findings(Value):
@@ -42,10 +45,20 @@ class Survey(Errand):
     async def run(self, crew: Crew, team: Team) -> Effect:
         base = await crew.pool.run(team, FetchBase(branch=team.base, build=team.settings.build))
         await crew.db.write(WarmUp(reply_to=self.reply_to, commit=base.commit).send, team)
-        gate = await crew.pool.run(team, RunGate(recipe=base.recipe, commit=base.commit, fresh=True))
+        telling = asyncio.create_task(self._tell_if_slow(crew, team, base.recipe))
+        try:
+            gate = await crew.pool.run(team, RunGate(recipe=base.recipe, commit=base.commit, fresh=True))
+        finally:
+            telling.cancel()
         return lambda tx: self._report(
             tx, team, Findings(base=base, gate=gate), bool(team.models.over(crew.settings).rungs())
         )
+
+    async def _tell_if_slow(self, crew: Crew, team: Team, recipe: Recipe) -> None:
+        """A first set-up can take minutes, and a silent room looks broken."""
+        await asyncio.sleep(SILENT_SECONDS)
+        slow = StillTrying(team=team.name, setup=recipe.setup, gate=recipe.gate)
+        await crew.db.write(post, self.reply_to, slow)
 
     def fail(self, tx: Tx, team: Team, problem: Problem) -> None:
         self._ask(tx, team, team.settings.gate, str(problem), "")

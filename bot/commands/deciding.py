@@ -131,4 +131,8 @@ def _meant(call: Call, card: Card | None) -> Approval:
     here = [id for id, letter in letters.items() if letter and letter.place == call.reply_to.place]
     if len(here) == 1:
         return approvals.get(tx, here[0])
-    raise Problem("Say which request: reply to it, or name its card. !approvals lists what waits for you.")
+    waiting = [a.run for a in approvals.pending(tx, call.team.id) if a.run] if call.team else []
+    example = f", as in {runs.get(tx, waiting[-1]).card}" if waiting else ""
+    raise Problem(
+        f"Say which request: reply to it, or name its card{example}. !approvals lists what waits for you."
+    )

@@ -132,6 +132,7 @@ class SettingList(Message):
 
 
 class SettingChanged(Message):
+    team: str
     setting: Setting
     trying: bool
 

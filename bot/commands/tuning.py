@@ -58,13 +58,15 @@ def set_(call: Call, team: Here, key: str, value: Rest = "") -> Reply:
         raise Problem(f"Only a person can change {key}. Send: !set {team.name} {key} VALUE")
     if key == "keep":
         team = tuning.set_keep(call.tx, team, _is_on(value), call.person)
-        return SettingChanged(setting=_lifetime(team), trying=False)
+        return SettingChanged(team=team.name, setting=_lifetime(team), trying=False)
     if not value:
         raise Problem(f"VALUE is missing. To undo a change, write: !set {key} default")
     editor, team = editing(call, team)
     chosen = None if unquoted(value).lower() in ("default", "") else _read(team, key, value)
     trying = tuning.change(editor, team, key, chosen)
-    return SettingChanged(setting=_in_force(teams.get(call.tx, team.id).but(survey=None), key), trying=trying)
+    return SettingChanged(
+        team=team.name, setting=_in_force(teams.get(call.tx, team.id).but(survey=None), key), trying=trying
+    )
 
 
 def _is_on(value: str) -> bool:

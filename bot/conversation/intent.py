@@ -10,6 +10,9 @@ _REACTIONS = {"👍": "approve", "✅": "approve", "👎": "reject", "❌": "rej
 _YES = re.compile(r"(lgtm|yes|approved|👍|✅)[\ufe0f\U0001f3fb-\U0001f3ff]*[\s.!]*", re.IGNORECASE)
 _APPROVE = re.compile(r"approve(\s+anyway)?[\s.!]*", re.IGNORECASE)
 _TURN_DOWN = re.compile(r"(reject|revise)(?:[.!]*$|[\s:,.]\s*)(.*)", re.IGNORECASE | re.DOTALL)
+_DECISION = re.compile(
+    r"(approved?( anyway)?|reject|lgtm|👍|👎)[\ufe0f\U0001f3fb-\U0001f3ff]*[\s.!]*", re.IGNORECASE
+)
 _CONFIRM = re.compile(r"(y|ok|okay|confirm|approve|do it|go ahead|yes,? please)[\s.!]*", re.IGNORECASE)
 _NO = re.compile(
     r"(no?|don['’]?t|reject|cancel|stop|👎|❌)[\ufe0f\U0001f3fb-\U0001f3ff]*[\s.!]*", re.IGNORECASE
@@ -48,6 +51,10 @@ def of_message(
         if (found := _TURN_DOWN.fullmatch(text)) and (replies_to_request or request_open or not found[2]):
             return found[1].lower(), found[2]
     return None
+
+
+def sounds_like_a_decision(text: str) -> bool:
+    return bool(_DECISION.fullmatch(text.strip()))
 
 
 def role_asked(text: str, bots: Mapping[Account, str]) -> Account | None:

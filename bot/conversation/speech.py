@@ -139,6 +139,20 @@ def _chatted(call: Call, event: Said) -> None:
                 call,
                 Notice(text="That decides nothing. Reply approve, reject, or revise and what to change."),
             )
+    elif call.team and intent.sounds_like_a_decision(event.text):
+        _point_to_request(call, call.team)
+
+
+def _point_to_request(call: Call, team: Team) -> None:
+    """Some clients show a thread's messages in the room, so people answer a request there."""
+    pending = approvals.pending(call.tx, team.id)
+    if pending and people.rank_of(call.tx, call.person, team.id) >= Rank.MAINTAINER:
+        newest = max(pending, key=lambda approval: approval.id)
+        notice = Notice(
+            text=f"That decides nothing here. Reply to the request for {describe(call.tx, newest).subject}, "
+            "or react on it. !approvals links to it."
+        )
+        post(call.tx, call.reply_to, notice, marker=f"misplaced-{newest.id}-{call.person}")
 
 
 def _told_manager(call: Call, event: Said, answers: Letter | None) -> None:

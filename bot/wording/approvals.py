@@ -54,8 +54,9 @@ def _(request: MergeRequest) -> Text:
             if request.pull
             else request.branch and t("It is on `{}`.", request.branch),
         ),
-        t("“{}”", request.title),
-        sentences(origin(patch), clipped(proof.reason, 700)),
+        request.title != f"Branch {patch.summary}" and t("“{}”", request.title),
+        # A suspect verdict's reason is its first finding, which the caveats show.
+        sentences(origin(patch), proof.verdict is not Verdict.SUSPECT and clipped(proof.reason, 700)),
         request.checks_pending and "Its checks are still running, and it merges only once they pass.",
         proofs.caveats(proof),
         request.dropped_tests

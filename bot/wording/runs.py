@@ -163,7 +163,7 @@ def _(message: Located) -> Text:
     red, brief = message.red, message.brief
     likeliest = joined(map(place, message.hits[: 1 if red else 3]), "; ")
     return sentences(
-        red and (t("The gate is red: {}.", some(red.failed)) if red.failed else "The gate is red."),
+        red and t("The gate is red: {}.", some([*red.failed_commands, *red.failed])),
         red
         and (
             _culprit(message.culprit, message.changed)
@@ -253,6 +253,7 @@ def _(message: Blocked) -> Text:
         (message.hits or message.tried) and t("`!check BRANCH` in this thread proves a fix of your own"),
         message.has_patch and t("`!patch {}` shows the last patch", card),
         message.output and t("`!log {}` has the output", card),
+        t("`!cancel {}` gives it up", card),
     ]
     return lines(
         t("{} **{} is blocked** ({}).", mentions(message.people), card, message.title),

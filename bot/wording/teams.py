@@ -1,7 +1,7 @@
 """How a team's life and settings read."""
 
 from agents.messages.rooms import Notice
-from agents.messages.teams import Answered, GateQuestion, SpunUp, Surveyed, TornDown, Trouble
+from agents.messages.teams import Answered, GateQuestion, SpunUp, StillTrying, Surveyed, TornDown, Trouble
 from bot.commands.replies import Setting, SettingChanged, SettingList, TeamLine, TeamList
 from bot.wording.phrases import allowance, clipped, count, duration, short, some, tail
 from bot.wording.text import Text, bullets, joined, lines, link, mentions, sentences, t, text
@@ -22,16 +22,29 @@ def _(message: Trouble) -> Text:
 
 @word.register
 def _(message: SpunUp) -> Text:
-    return sentences(
+    return lines(
         t("**{}** is up, on `{}`.", message.team, message.source),
         "It is a standing team."
         if message.keep
         else t(
             "It is disposable: `!autodispose` removes it once its board drains, unless you `!set keep on`."
         ),
-        "You are invited to its room, where it is trying the gate.",
         t("It spends at most {} a day on models; `!cost` has more.", allowance(message.budget)),
-        link("Open the room", message.room),
+        sentences(
+            "You are invited to its room, where it is trying the gate.", link("Open the room", message.room)
+        ),
+    )
+
+
+@word.register
+def _(message: StillTrying) -> Text:
+    return lines(
+        t("Still trying the gate of **{}**: `{}`.", message.team, clipped(message.gate, 400)),
+        message.setup
+        and t(
+            "The first time, set-up comes before it and can take minutes: `{}`.", clipped(message.setup, 400)
+        ),
+        "I'll say here how it ends, and you can already give the team work.",
     )
 
 
@@ -39,7 +52,8 @@ def _(message: SpunUp) -> Text:
 def _(message: Surveyed) -> Text:
     result = message.result
     found = t(
-        "**The gate is {}** on `{}` at {}{}, in {}.",
+        "{}: **The gate is {}** on `{}` at {}{}, in {}.",
+        message.team,
         result.state,
         message.branch,
         short(result.commit),
@@ -49,12 +63,17 @@ def _(message: Surveyed) -> Text:
     gate = t(
         "It is `{}`{}.",
         clipped(message.gate, 400),
-        message.detected_from and f", from {message.detected_from}",
+        message.detected_from and f", detected from {message.detected_from}",
     )
     if result.state == "red":
-        failing = t("Failing: {}.", some(result.failed)) if result.failed else tail(result.output, 8)
-        onward = t('`!fix` makes it green, and `!log` shows the output. Wrong command? `!set gate "…"`')
-        return lines(found, gate, failing, onward)
+        failing = t("Failing: {}.", some([*result.failed_commands, *result.failed]))
+        onward = t(
+            '`!fix` tries to make it green, and `!log` shows the output. Wrong command? `!set gate "…"`'
+        )
+        meanwhile = result.per_test and t(
+            "Other work needn't wait: `!fix TEXT` and `!check BRANCH` tell old failures from new ones."
+        )
+        return lines(found, gate, failing, not result.failed and tail(result.output, 8), onward, meanwhile)
     onward = t("Say what is wrong with `!fix TEXT`, or prove a branch with `!check BRANCH`.")
     if message.on_github:
         onward = sentences(
@@ -76,9 +95,10 @@ def _(message: GateQuestion) -> Text:
             message.team,
             message.reason[:2000],
         ),
-        message.gate and t("It is `{}`.", clipped(message.gate, 400)),
         tail(message.output),
+        message.gate and t("The gate is `{}`.", clipped(message.gate, 400)),
         t('What should it run? After `!set gate "…"` or `!set setup "…"` I try again.'),
+        message.output and t("`!log {}` has more of the output.", message.team),
     )
 
 
@@ -130,11 +150,13 @@ def _(message: SettingList) -> Text:
 
 @word.register
 def _(message: SettingChanged) -> Text:
-    return sentences(t("{}.", _setting(message.setting)), message.trying and "Trying the gate again.")
+    changed = t("{} · {}.", message.team, _setting(message.setting))
+    return sentences(changed, message.trying and "Trying the gate again.")
 
 
 def _setting(setting: Setting) -> Text:
-    value = t("`{}`", clipped(setting.value, 1000)) if setting.value else "not set"
+    unset = "as the build files say" if setting.key in ("gate", "setup", "compile") else "not set"
+    value = t("`{}`", clipped(setting.value, 1000)) if setting.value else unset
     return t("**{}**: {} ({})", setting.key, value, setting.origin)
 
 

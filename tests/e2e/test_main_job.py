@@ -12,7 +12,7 @@ async def test_a_request_becomes_a_proven_approved_merged_fix(synapse, tmp_path)
         office.model.script("locator", located("half() floors the quotient", confirmed=True))
         office.model.script("fixer", good_fix())
         room = await office.team("calc", repo)
-        assert "The gate is green" in room.messages[0].body
+        assert "The gate is green" in room.messages[-1].body
         before = git(repo, "rev-parse", "main")
 
         await room.send("/fix half(3) gives 1")
@@ -57,7 +57,7 @@ async def test_a_red_gate_is_bisected_and_reverted_with_no_model(office, tmp_pat
     repo = broken_repo(tmp_path / "calc")
     culprit = git(repo, "rev-parse", "--short=7", "main~1")
     room = await office.team("calc", repo)
-    assert "The gate is red" in room.messages[0].body
+    assert "The gate is red" in room.messages[-1].body
     assert "AssertionError" in (await room.ask("!log")).body
 
     await room.send("!fix")

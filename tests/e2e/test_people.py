@@ -76,7 +76,7 @@ async def test_what_is_not_an_approval_never_approves(office, tmp_path):
     new = {"msgtype": "m.text", "body": "!approve calc-1"}
     edit = {"m.new_content": new, "m.relates_to": {"rel_type": "m.replace", "event_id": said}}
     await office.owner.send_event(room.id, new | {"body": "* !approve calc-1"} | edit)
-    await room.send("approve")
+    assert "Reply to the request for calc-1" in (await room.ask("approve")).body
     await office.owner.react(request, "👀")
     await office.owner.react(await room.expect("run"), "👍")
     assert request.event_id in (await room.expect("reply", "Open the request")).body

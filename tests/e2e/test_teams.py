@@ -45,7 +45,7 @@ async def test_a_missing_gate_keeps_the_room_and_set_tries_again(office, tmp_pat
     )
     git(repo, "branch", "stable")
     room = await office.team("notes", repo)
-    assert room.messages[0].meta["kind"] == "question"
+    assert room.messages[-1].meta["kind"] == "question"
     await room.send("!fix")
     await room.expect("blocked", "no gate")
 

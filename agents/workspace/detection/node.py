@@ -52,10 +52,12 @@ def detect(project: Project) -> Plan | None:
         gates.append(_docs_build(project, manager, scripts))
     plan.gate = " && ".join(gates)
 
-    if any(
-        _needs_build(project, path, member) for path, member in {"package.json": package, **members}.items()
-    ):
-        plan.compile = f"{manager} run build" if "build" in scripts else in_each.format("build")
+    packages = {"package.json": package, **members}
+    unbuilt = [member for path, member in packages.items() if _is_unbuilt(project, path, member)]
+    if unbuilt and "build" in scripts:
+        plan.compile = f"{manager} run build"
+    elif any("build" in table(member, "scripts") for member in unbuilt):
+        plan.compile = in_each.format("build")
     elif "binding.gyp" in project.paths:
         plan.sources_are_inputs = True
         plan.inputs += ["binding.gyp", "*.c", "*.cc", "*.cpp", "*.h"]
@@ -111,9 +113,8 @@ def _docs_build(project: Project, manager: str, scripts: dict[str, Any]) -> str:
     return f"vitepress build {shlex.quote(dirname(dirname(settings[0])) or '.') if settings else 'docs'}"
 
 
-def _needs_build(project: Project, path: str, package: dict[str, Any]) -> bool:
+def _is_unbuilt(project: Project, path: str, package: dict[str, Any]) -> bool:
     """Whether what others import of this package is a file that only a build makes."""
     entries = [entry for key in ("main", "module", "exports", "bin") for entry in strings(package.get(key))]
     files = [normpath(join(dirname(path), entry)) for entry in entries if "*" not in entry]
-    missing = any(not project.first(file, f"{file}.js", f"{file}/index.js") for file in files)
-    return missing and "build" in table(package, "scripts")
+    return any(not project.first(file, f"{file}.js", f"{file}/index.js") for file in files)

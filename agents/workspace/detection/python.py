@@ -105,7 +105,7 @@ def _linters(project: Project, plan: Plan) -> list[str]:
         plan.gate_file = plan.gate_file or settings
     if settings or project.calls("ruff"):
         tools.append(_ruff_release(project, settings))
-        plan.autofixers.append(f"ruff check --fix {own}")
+        plan.autofixers.append("ruff check --fix .")
         uses = [project.gate, *map(project.text, (settings, _HOOKS, "Makefile", "tox.ini"))]
         if re.search(r"ruff[ .-]format|\[format\]", "\n".join(uses)):
             plan.autofixers.append("ruff format .")

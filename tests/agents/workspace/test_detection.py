@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.repos import git
 from tests.support.workspaces import Team
 
 UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
@@ -110,6 +111,20 @@ def package(**keys):
 async def test_set_up_and_gate_follow_from_the_files(tmp_path, files, setup, gate):
     recipe = await Team(tmp_path, files).recipe()
     assert (recipe.setup, recipe.gate) == (setup, gate)
+
+
+async def test_ruff_leaves_a_submodule_alone(tmp_path):
+    team = Team(tmp_path, {"ruff.toml": "", "vendor.py": ""})
+    git(team.source, "update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},test data")
+    git(team.source, "commit", "-m", "Add a submodule")
+    recipe = await team.recipe()
+    assert recipe.gate == "ruff check --no-fix . '--extend-exclude=test data'"
+
+
+async def test_a_workspace_is_built_from_its_top_if_only_that_has_a_build_script(tmp_path):
+    top = package(workspaces=["*"], scripts={"test": "jest", "build": "tsc --build *"})
+    team = Team(tmp_path, top | {"a/package.json": '{"main": "dist/index.js"}'})
+    assert (await team.recipe()).compile == "npm run build"
 
 
 async def test_what_a_person_says_wins_and_the_rest_names_its_file(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 
+from agents.proof.observe import observe
 from agents.proof.prove import prove
 from agents.proof.results import Verdict
 from tests.support.workspaces import Team
@@ -44,6 +45,17 @@ async def test_a_src_layout_package_with_a_generated_version_file(tmp_path):
     }
     proof = await prove_fix(tmp_path, files, fix)
     assert proof.fixed_tests == ("tests/test_total.py::test_total",)
+
+
+async def test_a_project_that_pins_pytest_7(tmp_path):
+    files = {
+        "requirements.txt": "pytest==7.4.4",
+        "a.py": "A = 1",
+        "test_a.py": "from a import A\ndef test_a(): assert A",
+    }
+    team = Team(tmp_path, files)
+    seen = await observe(team.workspace, await team.recipe(), await team.head())
+    assert (seen.state, seen.unfinished, [*seen.tests]) == ("green", (), ["test_a.py::test_a"])
 
 
 async def test_a_pnpm_workspace_with_the_fix_in_one_package_and_the_test_in_another(tmp_path):

@@ -93,7 +93,8 @@ class _Recorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
-        for name, hook in vars(self._config.hook).items():
+        # In pytest 7, `config.hook` is a proxy that holds plain functions.
+        for name, hook in vars(self._config.pluginmanager.hook).items():
             for implementation in hook.get_hookimpls() if name.startswith("pytest_") else ():
                 self._report.meddling(implementation.function, f"hooks into pytest with {name}")
         os.environ.pop(_WORKERS, None)
