@@ -153,7 +153,8 @@ async def test_a_huge_diff_log_and_chain_come_in_bounded_pages(site):
 
 def test_a_diff_is_numbered_and_no_line_of_a_file_passes_for_a_header():
     diff = (
-        'diff --git "a/caf\\303 x.sql" "b/caf\\303 x.sql"\nindex 1..2\n--- "a/x"\n+++ "b/x"\n@@ -7,2 +9,2 @@ f\n'
+        'diff --git "a/caf\\303 x.sql" "b/caf\\303 x.sql"\nindex 1..2\n'
+        '--- "a/x"\n+++ "b/x"\n@@ -7,2 +9,2 @@ f\n'
         " same\r\n--- a comment\n+++ b\x0cdiff --git a/y b/y\n\\ No newline at end of file\n"
         "diff --git a/logo.png b/logo.png\nBinary files differ\n"
     )
