@@ -9,7 +9,11 @@ _INVISIBLE = re.compile("[\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000
 _CLOSING = re.compile(
     r"\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?(?=\s+(?:[\w./-]{0,140}#\d|GH-\d|https?://))", re.IGNORECASE
 )
-_CODE_OR_MARKUP = re.compile(r"(`[^`|\n]+`)|[\\`<\[~]")
+_SIGN = r"[\\`<\[]|&(?=#|\w+;)"
+_MARKUP = re.compile(
+    rf"(?P<code>`[^`|\n]+`)|{_SIGN}|~"
+    rf"|(?P<address>(?:://|(?i:www)\.)(?:(?!{_SIGN})[^ \n])*+)(?P<touches>(?={_SIGN}))?"
+)
 _COMMAND_OR_MENTION = re.compile(r"^(?=[ \t]*/)|(?<=@)(?=\w)", re.MULTILINE)
 
 
@@ -49,8 +53,15 @@ def closing_nothing(text: str) -> str:
 
 def inert(text: str) -> str:
     """Keeps lists, emphasis and inline code. No HTML, image, mention, closing keyword or bot's command."""
-    escaped = _CODE_OR_MARKUP.sub(lambda found: found[1] or "\\" + found[0], "\n".join(text.splitlines()))
+    escaped = _MARKUP.sub(_escaped, "\n".join(text.splitlines()))
     return _COMMAND_OR_MENTION.sub("\u200b", closing_nothing(escaped))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    """GitHub's link for a bare address would take in the backslash or backtick that follows it."""
+    if found["address"]:
+        return found["address"] + ("" if found["touches"] is None else " ")
+    return found["code"] or "\\" + found[0]
 
 
 def code(text: str) -> str:

@@ -58,6 +58,19 @@ def test_outside_text_can_do_nothing_on_github(text):
 
 
 @pytest.mark.parametrize(
+    ("written", "safe"),
+    [
+        ("https://a.example/<img>", "https://a.example/ \\<img>"),
+        ("www.a.example/` ![a](b)`", "www.a.example/ ` ![a](b)`"),
+        ("&#64;ada &commat;bo, fixes &#35;1", "\\&#64;ada \\&commat;bo, fixes \\&#35;1"),
+        ("https://a.example/~b?c=1&d=2 & `https://a.example`",) * 2,
+    ],
+)
+def test_neither_a_bare_address_nor_an_entity_brings_markup_back(written, safe):
+    assert inert(written) == safe
+
+
+@pytest.mark.parametrize(
     ("title", "recent", "expected"),
     [
         ("Sizes round up.", ["feat(api): add x", "Merge pull request #1", "fix: y"], "fix: sizes round up"),
