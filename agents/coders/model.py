@@ -1,14 +1,14 @@
 """Requests to a model, and what each one cost."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 import anyio
 from genai_prices.data_snapshot import get_snapshot
 from pydantic_ai.direct import model_request
-from pydantic_ai.embeddings import infer_embedding_model
+from pydantic_ai.embeddings import EmbeddingResult, infer_embedding_model
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelRequest, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.tools import ToolDefinition
@@ -88,7 +88,7 @@ def usage_of(messages: Sequence[ModelMessage], response: ModelResponse) -> Usage
     )
 
 
-def reported_usage(response: ModelResponse) -> Usage | None:
+def reported_usage(response: ModelResponse | EmbeddingResult) -> Usage | None:
     if not (tokens := response.usage.total_tokens):
         return None
     with suppress(LookupError, ValueError):
@@ -117,7 +117,9 @@ async def check_model(settings: ModelSettings) -> None:
         await connection.ask_once(request, min(_CHECK_SECONDS, settings.model_limits.time))
 
 
-async def embed(settings: ModelSettings, texts: Sequence[str]) -> list[list[float]]:
+async def embed(
+    settings: ModelSettings, texts: Sequence[str], spent: Callable[[Usage], None] = lambda _: None
+) -> list[list[float]]:
     """One vector for each text, from its beginning if it is long."""
     endpoint = Endpoint.of_embeddings(settings)
     inputs = [text[:_EMBEDDED_CHARACTERS] or " " for text in texts]
@@ -133,5 +135,6 @@ async def embed(settings: ModelSettings, texts: Sequence[str]) -> list[list[floa
                     batch = inputs[start : start + _EMBEDDED_AT_ONCE]
                     result = await model.embed(batch, input_type="document")
                     span.attributes |= result.usage.opentelemetry_attributes()
+                spent(reported_usage(result) or estimated_usage(sum(map(len, batch))))
                 vectors += map(list, result.embeddings)
     return vectors

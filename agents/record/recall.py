@@ -2,7 +2,7 @@
 
 import logging
 
-from agents.budget import shortfall
+from agents.budget import Meter, shortfall
 from agents.engine.crew import Crew
 from agents.jobs.models import Embed
 from config.problem import Problem
@@ -32,8 +32,9 @@ async def _meaning(crew: Crew, team: Team, text: str) -> Meaning | None:
     model = crew.settings.embedding_model
     new = await crew.db.read(runbooks.without_meaning, team.source, model, _EMBEDDED_AT_ONCE)
     texts = [text, *(f"{runbook.title}\n{runbook.text}" for runbook in new)]
+    job = Embed(texts=tuple(text[:_LONGEST_EMBEDDED] for text in texts))
     try:
-        vectors = await crew.pool.run(team, Embed(texts=tuple(t[:_LONGEST_EMBEDDED] for t in texts)))
+        vectors = await crew.pool.run(team, job, Meter(crew.db, team.id, "", None))
     except Problem as problem:
         logging.getLogger("patchroom").warning("recalling by words alone: %s", problem)
         return None

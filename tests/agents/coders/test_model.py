@@ -130,11 +130,14 @@ def test_preloading_sends_nothing(model):
     assert not model.requests
 
 
-async def test_embeddings_come_back_in_order_across_batches(model):
+async def test_embeddings_come_back_in_order_across_batches_and_are_counted(model, channel):
     texts = ["word " * count for count in range(40)]
-    vectors = await embed(model.settings().but(embedding_model="openai:small"), texts)
+    vectors = await embed(
+        model.settings().but(embedding_model="openai:text-embedding-3-large"), texts, channel.spent
+    )
     assert [sum(vector) for vector in vectors] == list(range(40))
-    assert len(model.requests) == 2
+    assert len(model.requests) == channel.usage.requests == 2
+    assert channel.usage.tokens > 0 == channel.usage.unpriced_tokens
 
 
 def test_the_models_key_and_address_serve_embeddings_only_from_the_same_place(model):
