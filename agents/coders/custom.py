@@ -13,6 +13,7 @@ from agents.coders.workbench import Workbench, open_workbench
 from agents.jobs.custom import Judge, Opinion, ReadFor, WriteFor
 from agents.jobs.job import Site
 from agents.workspace.repository import Conflict
+from config.problem import Transient
 
 
 class Reading(Answer):
@@ -33,7 +34,9 @@ class Writing(Answer):
 class Judgement(Answer):
     """Gives your answer."""
 
-    holds: bool = Field(description="Whether the statement is true of this work.")
+    holds: bool | None = Field(
+        None, description="Whether the statement is true of this work, if you can tell."
+    )
     why: str = Field("", description="One sentence.")
 
 
@@ -69,6 +72,8 @@ async def write(job: WriteFor, site: Site) -> Attempt:
         return Claim(subject=made.subject, summary=f"{job.so_far}\n\n{said}", stopped=ending.stopped)
 
     attempt = await carry_out(assignment.but(start=start), site.workspace, job.recipe, site.channel, work)
+    if attempt.stopped == "outage":
+        raise Transient(attempt.summary)
     commit = attempt.commit
     changed = commit and await repository.tree_id(commit) != await repository.tree_id(start)
     return attempt.but(commit=commit if changed else None, summary=said)
@@ -77,4 +82,6 @@ async def write(job: WriteFor, site: Site) -> Attempt:
 async def judge(job: Judge, site: Site) -> Opinion | None:
     task = render("judge-task", **dict(job))
     answer = (await converse(site.settings, JUDGE, task, site.channel)).answer
-    return Opinion(yes=answer.holds, why=clip(answer.why.strip(), LONGEST_CLAIM)) if answer else None
+    if answer is None or answer.holds is None:
+        return None
+    return Opinion(yes=answer.holds, why=clip(answer.why.strip(), LONGEST_CLAIM))

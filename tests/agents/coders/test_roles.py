@@ -1,12 +1,16 @@
+from types import SimpleNamespace
+
 import pytest
 
 from agents.coders.acceptance import write_acceptance_tests
 from agents.coders.answer import answer
+from agents.coders.custom import judge
 from agents.coders.investigate import investigate
 from agents.coders.review import review
 from agents.coders.tasks import Brief, Triage
 from agents.coders.triage import triage
 from agents.jobs.channel import OverBudget, Remark
+from agents.jobs.custom import Judge, Opinion
 from agents.proof.results import Proof, Verdict
 from config.problem import Problem
 from tests.support.model import acceptance_tests, call, edit, located, run, triaged, write
@@ -118,3 +122,11 @@ async def test_no_role_asks_a_model_once_the_budget_is_spent(model, team, channe
         with pytest.raises(OverBudget):
             await turn()
     assert model.requests == []
+
+
+@pytest.mark.parametrize(("said", "opinion"), [({"holds": False}, Opinion(yes=False, why="")), ({}, None)])
+async def test_a_judge_that_cannot_tell_gives_no_opinion(model, team, channel, said, opinion):
+    model.script("judge", call("finish", **said))
+    job = Judge(sentence="It changes an interface.", request=team.request, diff="+x", verdict="passed")
+    assert await judge(job, SimpleNamespace(settings=model.settings(), channel=channel)) == opinion
+    assert "`passed`: nothing broke, but no test shows the change." in model.requests[0].text
