@@ -10,7 +10,9 @@ from agents.coders.tasks import LONGEST_CLAIM, Assignment, Attempt, Stop
 from agents.coders.workbench import Workbench, open_workbench
 from agents.jobs.channel import Channel
 from agents.workspace.recipe import Recipe
+from agents.workspace.repository import Conflict
 from agents.workspace.workspace import Workspace
+from config.problem import Transient
 from config.value import Value
 
 _MOST_PARTIALS = 4
@@ -33,12 +35,18 @@ async def carry_out(
     *,
     agent: bool = False,
 ) -> Attempt:
-    """`work` is given the tree and the task. `agent`: it has tools of its own."""
+    """`work` is given the tree and the task. `agent`: it has tools of its own.
+
+    An outage is raised only if it costs no edits. Otherwise it stops the attempt, and is its summary.
+    """
     repository, base, start = workspace.repository, assignment.base, assignment.start
     earlier = ""
     if start != base:
         # If the base has moved on, the earlier attempt's tree alone would undo what came in between.
-        start = await repository.combine(base, start, "Combine the earlier attempt with the base")
+        try:
+            start = await repository.combine(base, start, "Combine the earlier attempt with the base")
+        except Conflict:
+            start = base
         earlier = await repository.diff(base, start)
     partials = [
         (
@@ -61,11 +69,17 @@ async def carry_out(
             variant=assignment.variant,
             agent=agent,
         )
-        claim = await work(bench, task)
+        outage = None
+        try:
+            claim = await work(bench, task)
+        except Transient as trouble:
+            outage, claim = trouble, Claim(summary=str(trouble), stopped="outage")
         summary = clip(claim.summary, LONGEST_CLAIM).strip()
         message = _message(claim.subject.strip() or assignment.request.title, summary)
         head = await bench.tree.commit(message) or start
     changed = await repository.tree_id(head) != await repository.tree_id(base)
+    if outage and (head == start or not changed):
+        raise outage
     commit = await repository.squash(base, head, message) if changed else None
     return Attempt(commit=commit, summary=summary, stopped=claim.stopped)
 

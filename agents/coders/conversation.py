@@ -146,7 +146,7 @@ class _Conversation(Generic[A]):
         while True:
             messages = self._history.messages
             try:
-                # The engine tries a failed job again from its start, which after the first step loses work.
+                # The engine tries a failed job again with a new conversation, which pays for its steps twice.
                 response = await self._connection.ask(
                     messages, self._definitions, retries=0 if first else _RETRIES
                 )

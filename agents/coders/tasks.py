@@ -7,7 +7,7 @@ from agents.search.hits import Hit
 from config.value import Value
 
 Difficulty = Literal["small", "medium", "large", "architectural"]
-Stop = Literal["", "steps", "time", "tokens", "repeating", "budget"]
+Stop = Literal["", "steps", "time", "tokens", "repeating", "budget", "outage"]
 
 LONGEST_CLAIM = 4000
 MOST_LISTED = 10

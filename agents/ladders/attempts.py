@@ -8,6 +8,8 @@ from agents.jobs.repository import SetupChanges, TreeOf
 from agents.ladders.climb import Candidate, Rung
 from agents.proof.results import Score
 
+_UNFINISHED = "You were stopped before you had finished. The files hold your work so far: go on from there."
+
 
 def assignment(
     turn: Turn, start: str = "", failure: str = "", variant: int = 0, fuse: list[Candidate] | None = None
@@ -29,7 +31,15 @@ def assignment(
 
 
 async def attempt(turn: Turn, coder: str, number: int, work: Assignment) -> Attempt:
-    return await turn.job(Code(coder=coder, number=number, assignment=work, recipe=turn.base.recipe))
+    """Edits that an outage interrupts are a finished job, so the step's retries go on from them."""
+    job = Code(coder=coder, number=number, assignment=work, recipe=turn.base.recipe)
+    while (made := await turn.job(job)).stopped == "outage":
+        job = job.but(assignment=resumed(work, made.commit or work.start))
+    return made
+
+
+def resumed(work: Assignment, commit: str) -> Assignment:
+    return work.but(start=commit, failure=f"{work.failure}\n\n{_UNFINISHED}".lstrip())
 
 
 async def candidate_of(turn: Turn, made: Attempt, number: int, rung: Rung) -> Candidate | None:

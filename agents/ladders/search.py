@@ -10,7 +10,6 @@ from agents.ladders.climb import Candidate, Rung, rungs
 from agents.ladders.race import Race
 
 _FUSIONS = 2
-_UNFINISHED = "You were stopped before you had finished. The files hold your work so far: go on from there."
 
 
 async def search(turn: Turn, coder: str) -> Candidate | str:
@@ -35,7 +34,7 @@ async def _greedy(turn: Turn, coder: str) -> Candidate | str | None:
     climb = turn.facts.climb
     number = climb.attempts + 1
     if climb.unfinished:
-        work = attempts.assignment(turn, climb.unfinished, _UNFINISHED)
+        work = attempts.resumed(attempts.assignment(turn), climb.unfinished)
     else:
         work = _refining(turn, climb.ranked[0]) if climb.failed else attempts.assignment(turn)
     made = await attempts.attempt(turn, coder, number, work)

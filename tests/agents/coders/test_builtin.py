@@ -103,6 +103,14 @@ async def test_going_on_from_an_attempt_keeps_it_and_what_reached_the_base_since
     assert {change.path for change in await repository.changes(moved, second.commit)} == {"calc.py", "NEWS"}
 
 
+async def test_an_attempt_that_conflicts_with_the_moved_base_is_begun_again(team, attempt):
+    first = await attempt([FIX, finish()])
+    moved = commit(team.source, {"calc.py": "def add(a, b):\n    return b - a\n"})
+    await team.workspace.repository.fetch(str(team.source))
+    second = await attempt([edit("calc.py", "b - a", "a + b"), finish()], base=moved, start=first.commit)
+    assert await team.workspace.repository.read(second.commit, "calc.py") == FIXED
+
+
 @pytest.mark.parametrize(
     ("limits", "then", "stopped", "requests"),
     [
@@ -111,6 +119,7 @@ async def test_going_on_from_an_attempt_keeps_it_and_what_reached_the_base_since
         ({"time": 2}, [run("sleep 100")], "time", 2),
         ({}, [notes_from(1), notes_from(2)] * 9, "repeating", 7),
         ({}, [TOO_LONG], "tokens", 2),
+        ({}, [Refusal(529)] * 9, "outage", 10),
     ],
 )
 async def test_work_done_before_a_limit_is_kept(model, team, attempt, limits, then, stopped, requests):
