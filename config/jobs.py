@@ -6,17 +6,11 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
+from config.address import Address, AddressOrEmpty
 from config.units import Seconds
 from config.value import Value
 
 SHORTEST_KEY = 32
-
-
-def _address(text: str) -> str:
-    found = re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", text)
-    if text and not (found and 0 < int(found[1]) < 65536):
-        raise ValueError("write HOST:PORT, such as 127.0.0.1:7233")
-    return text
 
 
 def checked_queue(text: str) -> str:
@@ -25,13 +19,14 @@ def checked_queue(text: str) -> str:
     return text
 
 
-Address = Annotated[str, AfterValidator(str.strip), AfterValidator(_address)]
 QueueName = Annotated[str, AfterValidator(str.strip), AfterValidator(checked_queue)]
 File = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class JobSettings(Value):
-    temporal: Address = Field("", description="Temporal's `HOST:PORT`. Empty: jobs run on this machine.")
+    temporal: AddressOrEmpty = Field(
+        "", description="Temporal's `HOST:PORT`. Empty: jobs run on this machine."
+    )
     namespace: str = Field("default", min_length=1, description="The Temporal namespace.")
     queue: QueueName = Field("patchroom", min_length=1, description="The queue of teams that name none.")
     api_key: SecretStr | None = Field(None, description="Temporal's API key. It turns `tls` on.")
@@ -39,8 +34,8 @@ class JobSettings(Value):
     tls_ca: File | None = Field(None, description="The PEM file of a private authority. It turns `tls` on.")
     tls_cert: File | None = Field(None, description="The PEM file of our certificate, for mutual TLS.")
     tls_key: File | None = Field(None, description="The PEM file of that certificate's key.")
-    listen: Address = Field("127.0.0.1:8471", min_length=1, description="Where the bots wait for workers.")
-    bots: Address = Field("", description="Where a worker reaches the bots. Empty: `listen`.")
+    listen: Address = Field("127.0.0.1:8471", description="Where the bots wait for workers.")
+    bots: AddressOrEmpty = Field("", description="Where a worker reaches the bots. Empty: `listen`.")
     key: SecretStr | None = Field(
         None,
         min_length=SHORTEST_KEY,

@@ -6,23 +6,16 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr
 
+from config.address import HOST, Address
 from config.matrix import UserId
 from config.value import Value
 
-_HOST = r"(?:[a-z\d_.-]+|\[[\da-f:]+\])"
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
-
-
-def _address(text: str) -> str:
-    found = re.fullmatch(rf"{_HOST}:(\d{{1,5}})", text := text.lower())
-    if not found or not 0 < int(found[1]) < 65536:
-        raise ValueError("write HOST:PORT, such as 127.0.0.1:8470")
-    return text
 
 
 def _origin(text: str) -> str:
     """As a browser writes it in an `Origin` header."""
-    found = re.fullmatch(rf"((https?)://{_HOST})(:\d{{1,5}})?/?", text.strip().lower())
+    found = re.fullmatch(rf"((https?)://{HOST})(:\d{{1,5}})?/?", text.strip().lower())
     if not found:
         raise ValueError("write a scheme and a host with no path, such as https://patchroom.example.org")
     usual = found[3] == {"http": ":80", "https": ":443"}[found[2]]
@@ -48,7 +41,7 @@ class OidcSettings(Value):
 
 
 class WebSettings(Value):
-    listen: Annotated[str, AfterValidator(_address)] = Field(
+    listen: Address = Field(
         "127.0.0.1:8470", description="The address of the console, `/mcp` and the webhook."
     )
     public_url: Annotated[str, AfterValidator(_origin)] | None = Field(

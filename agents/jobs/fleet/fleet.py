@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
 from agents.budget import Meter
-from agents.jobs.fleet.link import VERSION, Broken, Link, host_and_port, shared_key, tls_context
+from agents.jobs.fleet.link import VERSION, Broken, Link, shared_key, tls_context
 from agents.jobs.fleet.orders import name_of, remote_order
 from agents.jobs.fleet.posting import Posting
 from agents.jobs.fleet.temporal import Placing, Temporal
@@ -16,6 +16,7 @@ from agents.jobs.job import Giving
 from agents.jobs.line import Line
 from agents.jobs.wire import LONGEST_LINE, unpacked
 from agents.workspace.workspace import Workspace
+from config.address import host_and_port
 from config.home import Home
 from config.problem import Problem, Transient, as_problem
 from config.settings import Settings

@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from agents.jobs.wire import LONGEST_LINE, Wire
+from config.address import host_and_port
 from config.home import Home
 from config.jobs import SHORTEST_KEY, JobSettings
 from config.private_file import write_private
@@ -74,11 +75,6 @@ def tls_context(key: str, *, server: bool) -> ssl.SSLContext:
         file.write(certificate + private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
         context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
     return context
-
-
-def host_and_port(address: str) -> tuple[str, int]:
-    host, _, port = address.rpartition(":")
-    return host.strip("[]"), int(port)
 
 
 class Link(Wire):
