@@ -84,17 +84,10 @@ class Code(ModelJob):
 
     async def run(self, site: Site) -> Attempt:
         from agents.coders.attempt import attempt
-        from agents.workspace.repository import Conflict
 
-        async def go(assignment: Assignment) -> Attempt:
-            return await attempt(
-                site.settings, self.coder, assignment, site.workspace, self.recipe, site.channel
-            )
-
-        try:
-            return await go(self.assignment)
-        except Conflict:
-            return await go(self.assignment.but(start=self.assignment.base))
+        return await attempt(
+            site.settings, self.coder, self.assignment, site.workspace, self.recipe, site.channel
+        )
 
 
 class AnswerQuestion(ModelJob):

@@ -52,3 +52,13 @@ async def test_variants_differ_only_at_the_end_of_the_prompt(model, attempt):
     plain, *others = (asked.text for asked in model.requests)
     assert all(other.startswith(plain) for other in others)
     assert len({text.splitlines()[-1] for text in (plain, *others)}) == 3
+
+
+async def test_a_coder_starts_afresh_when_its_earlier_attempt_conflicts_with_the_base(model, team, channel):
+    repository = team.workspace.repository
+    earlier, base = [await repository.amend(team.base, {"README.md": text}, "Edit") for text in (b"1", b"2")]
+    model.script("fixer", [FIX, finish()])
+    assignment = Assignment(request=team.request, base=base, start=earlier)
+    settings = CoderSettings(**dict(model.settings()))
+    made = await attempt_by(settings, "builtin", assignment, team.workspace, team.recipe, channel)
+    assert [change.path for change in await repository.changes(base, made.commit)] == ["calc.py"]
