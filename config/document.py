@@ -137,6 +137,8 @@ def explain(model: type[BaseModel], error: ErrorDetails) -> str:
             return f"{name} must be text. Put straight quotes around it."
         case "bool_parsing" | "bool_type":
             return f"{name} must be true or false."
+        case "int_parsing" | "int_type" | "int_from_float":
+            return f"{name} must be a whole number, in digits."
         case "model_type" | "dict_type":
             return f"{name or 'the file'} must hold `key: value` lines, with a space after each colon."
     reason = error["msg"].removeprefix("Value error, ")

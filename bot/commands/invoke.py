@@ -52,7 +52,8 @@ def read_arguments(call: Call, command: Command, words: Words) -> dict[str, obje
     while words:
         key, equals, value = words.take().partition("=")
         if named.get(key.lower()) is not (Reads.OPTION if equals else Reads.FLAG):
-            hint = did_you_mean(key, named) or (" Put quotes around a value with spaces." if named else "")
+            has_values = Reads.OPTION in named.values()
+            hint = did_you_mean(key, named) or " Put quotes around a value with spaces." * has_values
             raise Problem(f"I didn't expect “{key[:60]}”.{hint} Write: {command.usage}")
         arguments[key.lower()] = value if equals else True
     return arguments

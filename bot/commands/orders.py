@@ -1,6 +1,7 @@
 """Reads what follows `!dispatch TEAM`: a title, and further lines that start with a field's name."""
 
 import re
+from difflib import get_close_matches
 from typing import get_args
 
 from agents.coders.tasks import Difficulty
@@ -19,6 +20,7 @@ _FIELD = re.compile(
     r"(?:[ \t\u00a0]*:|(?<=foundation)\.?)",
     re.IGNORECASE | re.MULTILINE,
 )
+_NAMES = ("spec", "accept", "difficulty", "after", "foundation")
 _ANSWERS = {"": True, "yes": True, "true": True, "no": False, "false": False}
 
 
@@ -30,6 +32,12 @@ class Order(Value):
 
 
 def read_order(call: Call, team: Team, typed: str) -> Order:
+    for label in re.findall(r"\n[ \t]*(\w+):", typed.lower()):
+        if label not in _NAMES and (meant := get_close_matches(label, _NAMES, n=1, cutoff=0.87)):
+            raise Problem(
+                f"There is no field {label}:. Did you mean {meant[0]}:? "
+                "If the line is part of the spec, start it with another word."
+            )
     head, *fields = _FIELD.split(typed)
     title, _, text = head.strip().partition("\n")
     if not title:

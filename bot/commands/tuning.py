@@ -45,6 +45,9 @@ def set_(call: Call, team: Here, key: str, value: Rest = "") -> Reply:
     `!set services NAME "COMMAND" "READY"` adds a service, and `NAME none` removes it.
     `!set keep on` makes the team a standing one, and `off` a disposable one.
     """
+    if call.team and key.lower() == team.name and team.name not in _KEYS and value:
+        words = Words(value)
+        key, value = words.take(), words.rest()
     key, _, glued = key.partition("=")
     key, value = key.lower().replace("-", "_").rstrip(":"), f"{glued} {value}".strip()
     key = "services" if key == "service" else key
@@ -53,14 +56,14 @@ def set_(call: Call, team: Here, key: str, value: Rest = "") -> Reply:
             f"{key} is changed in the team's blueprint. !blueprint sends it, and !edit takes it back."
         )
     if key not in _KEYS:
-        raise Problem(f"There is no setting {key}.{did_you_mean(key, _KEYS)} See !settings.")
+        raise Problem(f"There is no setting {key}.{did_you_mean(key, _KEYS)} See !settings {team.name}.")
     if call.by_tool and key in _PEOPLES_KEYS:
         raise Problem(f"Only a person can change {key}. Send: !set {team.name} {key} VALUE")
     if key == "keep":
         team = tuning.set_keep(call.tx, team, _is_on(value), call.person)
         return SettingChanged(team=team.name, setting=_lifetime(team), trying=False)
     if not value:
-        raise Problem(f"VALUE is missing. To undo a change, write: !set {key} default")
+        raise Problem(f"VALUE is missing. To undo a change, write: !set {team.name} {key} default")
     editor, team = editing(call, team)
     chosen = None if unquoted(value).lower() in ("default", "") else _read(team, key, value)
     trying = tuning.change(editor, team, key, chosen)

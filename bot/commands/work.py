@@ -135,7 +135,8 @@ def log(call: Call, team: Team | None, card: Card | None) -> Reply:
     output = next(filter(None, reversed(outputs)), None)
     if not isinstance(output, str):
         raise Problem(f"Nothing has failed for {subject}, so there is no output to show.")
-    preview = LogPreview(subject=subject, tail=output[-_LOG_PREVIEW:], whole=len(output) <= _LOG_PREVIEW)
+    end, whole = output[-_LOG_PREVIEW:], len(output) <= _LOG_PREVIEW
+    preview = LogPreview(subject=subject, tail=end if whole else end.partition("\n")[2] or end, whole=whole)
     return (
         preview if preview.whole else (preview, File(name=f"{subject}.log", mime="text/plain", text=output))
     )

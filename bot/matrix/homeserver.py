@@ -182,7 +182,10 @@ async def embedded_homeserver(home: Home, settings: MatrixSettings) -> AsyncIter
     await _require_free(settings.port)
     kept = _secrets(home)
     public = _FACING_THE_WORLD | {"public_baseurl": settings.public_url} if settings.public_url else {}
-    synapse = SynapseProcess(home.homeserver, settings.port, kept.shared_secret, NO_RATE_LIMITS | public)
+    # Debian's nheko, like other older clients, can fetch no file that needs a sign-in. These are encrypted.
+    media = {"enable_authenticated_media": bool(public) or not settings.encrypt_rooms}
+    more = NO_RATE_LIMITS | public | media
+    synapse = SynapseProcess(home.homeserver, settings.port, kept.shared_secret, more)
     synapse.start()
     try:
         await synapse.wait_until_ready()

@@ -53,7 +53,7 @@ def _(costs: Costs) -> Text:
         *map(_team, costs.teams),
         more and t("And {}, which spent less today. `!cost TEAM` shows one.", count(more, "more team")),
         costs.manager and _manager(costs.manager),
-        t("`!set day_cost $100` changes a team's budget, and `!pause` stops all spending."),
+        t("`!set TEAM day_cost $100` changes a team's budget, and `!pause` stops all spending."),
     )
 
 

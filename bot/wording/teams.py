@@ -27,7 +27,8 @@ def _(message: SpunUp) -> Text:
         "It is a standing team."
         if message.keep
         else t(
-            "It is disposable: `!autodispose` removes it once its board drains, unless you `!set keep on`."
+            "It is disposable: `!autodispose` removes it once its work is done. `!set {} keep on` keeps it.",
+            message.team,
         ),
         t("It spends at most {} a day on models; `!cost` has more.", allowance(message.budget)),
         sentences(
@@ -144,7 +145,7 @@ def _(message: SettingList) -> Text:
         bullets(map(_setting, message.settings), most=len(message.settings)),
         "People",
         bullets(people),
-        t("Change one with `!set KEY VALUE`."),
+        t("Change one with `!set {} KEY VALUE`.", message.team),
     )
 
 

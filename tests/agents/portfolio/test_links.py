@@ -69,6 +69,7 @@ def test_a_card_starts_by_itself_when_the_last_of_its_blockers_merges(desk):
         ("!unlink api-1 after docs-1", "doesn't wait for docs-1"),
         ("!dispatch api More\nafter: api-9", "there is no card api-9"),
         ("!dispatch api More\nafter:", "names no card"),
+        ("!dispatch api More\nAcept: it pages", "Did you mean accept:?"),
         ("!dispatch api More\nfoundation: maybe", "on a line of its own"),
         ("!dispatch api Foundation\nFoundations are laid first.", "api-2 · Foundation · started"),
     ],

@@ -225,3 +225,11 @@ async def test_bisecting_finds_a_buried_culprit_past_commits_that_cannot_run(tmp
 
 async def test_bisecting_blames_nobody_when_a_commit_that_cannot_run_might_be_the_one(tmp_path):
     assert await culprit_after(tmp_path, [RUNS, CANNOT_RUN | BROKEN, RUNS]) is None
+
+
+async def test_a_slow_gate_is_bisected_by_its_failing_tests_and_run_whole_only_at_the_ends(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("agents.proof.bisect.SLOW_GATE", 0)
+    assert await culprit_after(tmp_path, [RUNS, {"a": "1"}, BROKEN, {"a": "2"}, {"a": "3"}]) == "Step 2"
+    assert len(list(tmp_path.glob("**/gates/*.json"))) == 2

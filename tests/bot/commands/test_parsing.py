@@ -169,3 +169,8 @@ def test_help_starts_with_spinup_and_names_every_command_in_a_screen_or_two(call
     assert re.findall(r"!\w+", shown)[0] == "!spinup"
     assert {*re.findall(r"!(\w+)", shown)} == {*DECLARED} and len(shown) < 1500
     assert "!status CARD" in word(invoke(calls["dm"], "help", " Work")).plain
+
+
+def test_a_remedy_that_names_the_team_works_in_its_room_too(calls):
+    with pytest.raises(Problem, match="write: !set api gate default"):
+        invoke(calls["room"], "set", " api gate")

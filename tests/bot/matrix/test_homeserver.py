@@ -1,4 +1,5 @@
 import asyncio
+import io
 import socket
 import sys
 
@@ -41,6 +42,10 @@ async def test_it_listens_on_loopback_dies_with_its_parent_and_comes_back_from_a
         Person.sign_in(again.url, again.owner.user_id, password) as owner,
     ):
         assert not again.first_start
+        uploaded, _ = await owner.client.upload(io.BytesIO(b"sealed"), filesize=6)
+        old_way = f"{again.url}/_matrix/media/v3/download/{uploaded.content_uri.removeprefix('mxc://')}"
+        async with owner.client.client_session.get(old_way) as download:
+            assert await download.read() == b"sealed"
         (crashing,) = [child for child in psutil.Process().children() if child.cwd() == str(home.homeserver)]
         crashing.kill()
         assert (await asyncio.wait_for(owner.client.whoami(), 60)).user_id == again.owner.user_id
