@@ -1,11 +1,15 @@
 """nio's key store, made safe against `kill -9` and quick to open however many keys it holds."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
 from nio.crypto import GroupSessionStore, InboundGroupSession
 from nio.store import MatrixStore, MegolmInboundSessions
 from peewee import SqliteDatabase
+
+# Synapse gives at most 100 in one sync.
+_DELIVERIES_KEPT = 1000
 
 
 class KeyStore(MatrixStore):  # type: ignore[misc]
@@ -14,6 +18,15 @@ class KeyStore(MatrixStore):  # type: ignore[misc]
     def __init__(self, path: Path, user_id: str, device_id: str) -> None:
         path.touch(mode=0o600)
         super().__init__(user_id, device_id, str(path.parent), database_name=path.name)
+        self.database.execute_sql("CREATE TABLE IF NOT EXISTS deliveries (digest BLOB UNIQUE)")
+
+    def note_delivery(self, message: bytes) -> bool:
+        """False if it has come before, as the last sync's messages do after a kill."""
+        run = self.database.execute_sql
+        added = run("INSERT OR IGNORE INTO deliveries VALUES (?)", [hashlib.sha256(message).digest()])
+        if added.rowcount:
+            run("DELETE FROM deliveries WHERE rowid <= ?", [added.lastrowid - _DELIVERIES_KEPT])
+        return bool(added.rowcount)
 
     def _create_database(self) -> Any:
         pragmas = {"journal_mode": "wal", "synchronous": "full", "foreign_keys": 1, "secure_delete": 1}

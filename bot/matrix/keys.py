@@ -117,6 +117,8 @@ class Keys:
     def _receive(self, raw: Json) -> None:
         # One transaction: a message can be decrypted only once, so its key is kept with the ratchet's step.
         with self._store.database.atomic("IMMEDIATE"):
+            if not self._store.note_delivery(to_json(raw)):
+                return
             event = None
             try:
                 event = ToDeviceEvent.parse_event(raw)
