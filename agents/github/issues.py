@@ -8,7 +8,6 @@ from agents.forge.github.events import Touched
 from agents.forge.github.issues import Labelling, labelling, read_issue
 from agents.forge.github.polling import Past
 from agents.forge.github.shapes import Issue
-from agents.forge.refusals import Refused
 from agents.github import own_pulls
 from agents.github.outpost import Outpost, github_user
 from config.problem import Problem
@@ -23,8 +22,9 @@ async def touched(outpost: Outpost, event: Touched, known: Item | None, past: Pa
     listening, new = outpost.team.settings.issues != "off", known is None and event.number > past.number
     if not (known or (listening and event.open and (new or event.labelled))):
         return
-    db, issue = outpost.crew.db, await _read(outpost, event.number)
-    if issue is None or not issue.open:
+    db, issue = outpost.crew.db, await outpost.api.unless_gone(read_issue(outpost.api, event.number))
+    # One that was moved to another repository has another number.
+    if issue is None or issue.number != event.number or not issue.open:
         # A merge closes the issue too, and that is no reason to cancel.
         if known and known.card and (pull := await db.read(feeds.pull_of, known.card)):
             await own_pulls.look(outpost, pull)
@@ -34,19 +34,6 @@ async def touched(outpost: Outpost, event: Touched, known: Item | None, past: Pa
         fresh = label if label and label.id > max(past.event, known.event if known else 0) else None
         if fresh or new:
             await db.write(_opened, outpost.team, issue, fresh)
-
-
-async def _read(outpost: Outpost, number: int) -> Issue | None:
-    """None if it was deleted, or moved to another repository."""
-    try:
-        issue = await read_issue(outpost.api, number)
-    except Refused as refusal:
-        if refusal.status not in (404, 410):
-            raise
-        # A token that has lost the whole repository gets a 404 too.
-        await outpost.api.about()
-        return None
-    return issue if issue.number == number else None
 
 
 def _opened(tx: Tx, team: Team, issue: Issue, label: Labelling | None) -> None:

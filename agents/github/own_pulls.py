@@ -64,11 +64,15 @@ def _merged(tx: Tx, run: Run, pull: Pull) -> None:
     if facts.pull and facts.pull.merged and not run.ended_at:
         return
     facts = facts.but(pull=facts.proposal(pull.number, pull.html_url).but(merged=True))
+    reason = f"Pull request #{pull.number} was merged on GitHub."
     if Member.MERGE not in run.graph.nodes:
-        cards.update(tx, run.card, lane=Lane.DONE, blocked=None)
+        if run.ended_at:
+            cards.place(tx, run.card, Lane.DONE, blocked=None)
+        else:
+            transitions.cancel(tx, run, actor, reason, Lane.DONE)
         return
     if not run.ended_at and run.state not in (RunState.RUNNING, RunState.AWAITING_APPROVAL):
-        transitions.cancel(tx, run, actor, f"Pull request #{pull.number} was merged on GitHub.")
+        transitions.cancel(tx, run, actor, reason)
         run = runs.get(tx, run.id)
     if run.ended_at:
         feeds.note(tx, run.team, pull.number, followed=False)

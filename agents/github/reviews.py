@@ -29,9 +29,9 @@ async def touched(outpost: Outpost, event: Touched, known: Item | None, past: Pa
     unasked = team.settings.reviews == "all" and event.number > past.number
     if not (known or (event.open and team.settings.reviews != "off" and (unasked or event.labelled))):
         return
-    pull = await read_pull(outpost.api, event.number)
-    if not pull.open:
-        await db.write(_closed, team, pull)
+    pull = await outpost.api.unless_gone(read_pull(outpost.api, event.number))
+    if pull is None or not pull.open:
+        await db.write(_closed, team, event.number, "merged" if pull and pull.merged_at else "closed")
     elif team.settings.reviews != "off" and not (pull.draft or pull.user.type == "Bot" or _is_ours(pull)):
         label = await labelling(outpost.api, pull)
         asked = label if label and label.trusted and label.id > past.event else None
@@ -51,9 +51,9 @@ def _live_review(tx: Tx, team: Team, number: int) -> Run | None:
     return run if run and not run.ended_at else None
 
 
-def _closed(tx: Tx, team: Team, pull: Pull) -> None:
-    if run := _live_review(tx, team, pull.number):
-        reason = f"Pull request #{pull.number} was {'merged' if pull.merged_at else 'closed'} on GitHub."
+def _closed(tx: Tx, team: Team, number: int, how: str) -> None:
+    if run := _live_review(tx, team, number):
+        reason = f"Pull request #{number} was {how} on GitHub."
         board.cancel(tx, cards.get(tx, run.card), github_user("pull_request"), reason)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from agents.workspace.fetching import DEEPEST_SUBMODULE
 from agents.workspace.folder import erase, is_plain, is_program, reporting, walk
+from agents.workspace.git import as_variables
 from agents.workspace.repository import PATCHROOM, SUBMODULE, Repository
 from agents.workspace.site import Site, in_thread
 
@@ -33,13 +34,6 @@ class Checkout:
     """What the file tools wrote: meant, even where a command's output would be litter."""
 
 
-def _settings(settings: dict[str, str]) -> dict[str, str]:
-    env = {"GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, value) in enumerate(settings.items()):
-        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return env
-
-
 async def check_out(repository: Repository, commit: str, site: Site) -> Checkout:
     checkout = Checkout(commit)
     await _fill(repository, commit, site.tree, "", site.index, checkout, DEEPEST_SUBMODULE)
@@ -52,7 +46,7 @@ async def _fill(
     repository: Repository, commit: str, tree: Path, prefix: str, index: Path, checkout: Checkout, depth: int
 ) -> None:
     env = {"GIT_WORK_TREE": str(tree / prefix), "GIT_INDEX_FILE": str(index)}
-    env |= _settings({"checkout.workers": "0"})
+    env |= as_variables({"checkout.workers": "0"})
     await repository.run("read-tree", "--reset", "-u", "--end-of-options", commit, env=env)
     for entry in await repository.files(commit):
         path = prefix + entry.path
@@ -96,7 +90,7 @@ async def snapshot(repository: Repository, site: Site, checkout: Checkout, untra
     mirror, litter = site.root / "mirror", site.root / "litter"
     litter.write_text("\n".join(LITTER))
     # Linking a file changes its ctime.
-    settings = _settings({"core.excludesFile": str(litter), "core.trustCtime": "false"})
+    settings = as_variables({"core.excludesFile": str(litter), "core.trustCtime": "false"})
     env = {"GIT_WORK_TREE": str(mirror), "GIT_INDEX_FILE": str(site.index), **settings}
     try:
         with reporting("store the tree's files"):

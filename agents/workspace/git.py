@@ -54,6 +54,14 @@ class GitResult:
         return self.stdout.decode(errors="replace").removesuffix("\n")
 
 
+def as_variables(settings: Mapping[str, str]) -> dict[str, str]:
+    """git's settings, for `env`."""
+    env = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
+
+
 def without_passwords(text: str) -> str:
     return re.sub(r"://[^/\s]*@", "://", text)
 

@@ -77,7 +77,7 @@ def _clear(root: Path) -> None:
 
 
 async def in_thread(work: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
-    """When cancelled, still waits for the thread, which would otherwise write into an erased site."""
+    """When cancelled, still waits for the thread, which must not outlast its lock or its folder."""
     running = asyncio.ensure_future(asyncio.to_thread(work, *args, **kwargs))
     try:
         return await asyncio.shield(running)

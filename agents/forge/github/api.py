@@ -4,7 +4,7 @@ import asyncio
 import time
 from base64 import b64encode
 from collections import OrderedDict, deque
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from agents.forge.github.shapes import About, Shape
 from agents.forge.refusals import Refused
+from agents.workspace.git import as_variables
 from config.github import GitHubSettings
 from config.problem import Problem, Transient
 
@@ -114,6 +115,17 @@ class Api:
             self._forbidden_until[shape] = time.time() + _FORBIDDEN_SECONDS
             return []
 
+    async def unless_gone(self, reading: Awaitable[T]) -> T | None:
+        """None if what is read has been deleted, as spam is."""
+        try:
+            return await reading
+        except Refused as refusal:
+            if refusal.status not in (404, 410):
+                raise
+            # A token that has lost the whole repository gets a 404 too.
+            await self.about()
+            return None
+
     async def write(self, method: str, path: str, shape: type[T], **body: object) -> T:
         response = await (await self._client()).send(self.name, method, self._url(path, {}), json=body)
         value: T = _adapter(shape).validate_json(response.content)
@@ -152,15 +164,9 @@ class Api:
         """In the environment the token is in no URL, file or process list. It goes to this owner only."""
         token = await (await self._client()).token(self.name)
         scope = f"{self.settings.web_url}/{self.owner}/"
-        return {
-            "GIT_CONFIG_COUNT": "2",
-            "GIT_CONFIG_KEY_0": f"http.{scope}.extraHeader",
-            "GIT_CONFIG_VALUE_0": "Authorization: Basic "
-            + b64encode(f"x-access-token:{token}".encode()).decode(),
-            # Otherwise a refused token would fall back on the person's own sign-in.
-            "GIT_CONFIG_KEY_1": f"credential.{scope}.helper",
-            "GIT_CONFIG_VALUE_1": "",
-        }
+        header = "Authorization: Basic " + b64encode(f"x-access-token:{token}".encode()).decode()
+        # With a helper, a refused token would fall back on the person's own sign-in.
+        return as_variables({f"http.{scope}.extraHeader": header, f"credential.{scope}.helper": ""})
 
     def _url(self, path: str, query: Mapping[str, object]) -> str:
         return f"{self.settings.api_url}/repos/{self.name}{path}" + (

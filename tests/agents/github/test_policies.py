@@ -8,18 +8,20 @@ import pytest
 
 from agents.engine.crew import Crew
 from agents.forge.github.api import api_for
+from agents.forge.github.events import Touched
 from agents.forge.github.polling import Cursor, Past, poll
+from agents.forge.github.pulls import read_pull
 from agents.forge.github.webhook import parse_delivery
-from agents.github import breakage, feed, issues, offers, reviews
+from agents.github import breakage, feed, issues, offers, own_pulls, reviews
 from agents.github.outpost import Outpost, establish
 from bot.commands.github import reference_in
 from config.problem import Problem
 from config.redaction import Redactor
 from config.settings import Settings
-from storage import feeds, inbox, outbox, rooms, runs, teams
+from storage import cards, feeds, inbox, outbox, rooms, runs, teams
 from storage.database import Database
 from tests.support.github.server import GitHub
-from tests.support.record import add_team
+from tests.support.record import add_run, add_team
 
 
 class Desk:
@@ -124,3 +126,25 @@ def test_a_reference_is_read_as_people_paste_it():
         assert reference_in(call, team, text) == expected
     with pytest.raises(Problem, match="works on acme/api"):
         reference_in(call, team, "https://github.com/other/lib/issues/3")
+
+
+async def test_a_pull_request_that_github_removed_as_spam_ends_its_review(desk):
+    await desk.open(reviews="all")
+    pull = desk.project.open_pull("Change", {"app.py": "new\n"})
+    assert (await desk.catch_up())[0] == 1
+    del desk.project.items[pull.number]
+    event = Touched(number=pull.number, is_pull=True, open=True, labelled=False)
+    await feed._handle(Outpost(desk.crew, desk.team, desk.feed, desk.api), event)
+    assert (await desk.catch_up())[0] == 0
+
+
+async def test_a_merge_on_github_ends_a_run_whose_blueprint_never_merges(desk):
+    await desk.open()
+    proposed = desk.project.open_pull("Change", {"app.py": "new\n"})
+    desk.project.merge(proposed)
+    run = await desk.db.write(add_run, desk.team)
+    nodes = {name: node for name, node in run.graph.nodes.items() if name != "merge"}
+    pull = await read_pull(desk.api, proposed.number)
+    await desk.db.write(own_pulls._merged, run.but(graph=run.graph.but(nodes=nodes)), pull)
+    assert (await desk.db.read(cards.get, run.card)).lane is cards.Lane.DONE
+    assert await desk.db.read(runs.count_live, desk.team.id) == 0
