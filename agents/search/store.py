@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import compress, islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -21,6 +21,7 @@ from agents.search.outline import FILE_OVERHEAD
 from agents.search.segment import Segment, merge
 from agents.search.terms import Integers, hashes
 from agents.workspace.locks import locked
+from agents.workspace.site import in_thread
 from config.problem import Problem
 
 _BATCH_BYTES = 2_000_000
@@ -53,7 +54,6 @@ class File(NamedTuple):
     size: int
 
 
-T = TypeVar("T")
 # Gives None for a file that no longer has the content that it was listed with.
 Reader = Callable[[Sequence[File]], Awaitable[Sequence[bytes | None]]]
 
@@ -72,7 +72,7 @@ async def open_index(folder: Path, files: Sequence[File], read: Reader) -> Index
         async with locked(folder / "lock"):
             missing = np.flatnonzero(~_held(keys, _load(folder))).tolist()
             await _add(folder, [(int(keys[place]), files[place]) for place in missing], read)
-            segments = await _finished(asyncio.to_thread(_tidy, folder, keys))
+            segments = await in_thread(_tidy, folder, keys)
         held = _held(keys, segments)
     paths = [file.path for file in compress(files, held)]
     return Index(paths, keys[held], list(segments.values())) if paths else None
@@ -95,16 +95,6 @@ def _save(folder: Path, segment: Segment) -> None:
     segment.save(folder / f"{time.time_ns()}{_SUFFIX}")
 
 
-async def _finished(work: Awaitable[T]) -> T:
-    """A thread cannot be stopped, so one that writes keeps the lock to its end even when cancelled."""
-    task = asyncio.ensure_future(work)
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.wait([task])
-        raise
-
-
 async def _add(folder: Path, missing: Sequence[tuple[int, File]], read: Reader) -> None:
     """In steps, so that memory is bounded and cancelling takes effect soon."""
     for group in _groups(missing, _SEGMENT_BYTES):
@@ -114,7 +104,7 @@ async def _add(folder: Path, missing: Sequence[tuple[int, File]], read: Reader) 
             pairs = zip(batch, contents, strict=True)
             entries = [(key, file.path, data) for (key, file), data in pairs if data is not None]
             await asyncio.to_thread(builder.add, entries)
-        await _finished(asyncio.to_thread(_save, folder, await asyncio.to_thread(builder.finish)))
+        await in_thread(_save, folder, await asyncio.to_thread(builder.finish))
 
 
 def _groups(files: Sequence[tuple[int, File]], limit: int) -> Iterator[list[tuple[int, File]]]:
