@@ -80,6 +80,7 @@ class Parameter:
     name: str
     reads: Reads
     optional: bool
+    hint: str = ""
 
     @property
     def usage(self) -> str:
@@ -123,7 +124,13 @@ _POSITIONAL: dict[object, Reads] = {
 
 
 def command(
-    group: str, rank: Rank, *, tool: bool | None = None, destroys: bool = False, reads: bool | None = None
+    group: str,
+    rank: Rank,
+    *,
+    tool: bool | None = None,
+    destroys: bool = False,
+    reads: bool | None = None,
+    hints: Mapping[str, str] = {},
 ) -> Callable[[F], F]:
     """The docstring's first paragraph is the summary in `!help`, and the rest is for `!help COMMAND`.
 
@@ -131,6 +138,7 @@ def command(
     secret or can loosen the rules of approval. That is the default for maintainers' and owners' commands in
     the groups on deciding and set-up. A tool that `destroys` is confirmed by the person first.
     One that only `reads` may be run unasked, which is the default for guests' commands.
+    `hints` describe parameters, by name, to a model or a program.
     """
     offered = not (group in _GUARDED_GROUPS and rank >= Rank.MAINTAINER) if tool is None else tool
     harmless = rank is Rank.GUEST if reads is None else reads
@@ -139,7 +147,7 @@ def command(
         summary, _, detail = (inspect.getdoc(function) or "").partition("\n\n")
         _, *parameters = inspect.signature(function).parameters.values()
         name = function.__name__.rstrip("_")
-        read = tuple(map(_parameter, parameters))
+        read = tuple(_parameter(given, hints.get(given.name, "")) for given in parameters)
         detail = " ".join(detail.split())
         DECLARED[name] = Command(
             name, group, rank, summary, detail, read, function, offered, destroys, harmless
@@ -156,7 +164,7 @@ def declared(name: str) -> Command:
     return DECLARED[name]
 
 
-def _parameter(given: inspect.Parameter) -> Parameter:
+def _parameter(given: inspect.Parameter, hint: str) -> Parameter:
     if given.kind is given.KEYWORD_ONLY:
         reads = Reads.FLAG if given.annotation is bool else Reads.OPTION
     elif get_origin(given.annotation) is Literal:
@@ -164,4 +172,4 @@ def _parameter(given: inspect.Parameter) -> Parameter:
     else:
         reads = _POSITIONAL[given.annotation]
     optional = given.default is not given.empty or given.annotation in (Team | None, Card | None)
-    return Parameter(given.name, reads, optional)
+    return Parameter(given.name, reads, optional, hint)

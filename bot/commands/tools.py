@@ -31,7 +31,7 @@ from storage.teams import Team
 LONGEST_ARGUMENT = 64_000
 
 _TEAMS, _CARDS = (Reads.TEAM, Reads.HERE), (Reads.CARD, Reads.ANY_CARD)
-_DESCRIPTIONS = dict.fromkeys(_TEAMS, "A team's name.") | dict.fromkeys(_CARDS, "A card's id, as in api-12.")
+_HINTS = dict.fromkeys(_TEAMS, "A team's name.") | dict.fromkeys(_CARDS, "A card's id, as in api-12.")
 
 
 @dataclass(frozen=True)
@@ -195,7 +195,7 @@ def _shape(command: Command) -> type[BaseModel]:
         return str, Field(
             "" if parameter.optional else ...,
             alias=parameter.name,
-            description=_DESCRIPTIONS.get(parameter.reads),
+            description=parameter.hint or _HINTS.get(parameter.reads),
             max_length=LONGEST_ARGUMENT,
         )
 
