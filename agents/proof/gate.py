@@ -30,7 +30,9 @@ async def run_gate(
         per_test=bool(seen.tests),
         passed=len(seen.having(Status.PASSED)),
         failed=tuple(failed[:MOST_LISTED]),
-        failed_commands=tuple(part.command for part in seen.red_parts),
+        failed_commands=(recipe.compile,)
+        if seen.uncompiled
+        else tuple(part.command for part in seen.red_parts),
         output=seen.output if seen.blocked or seen.green else seen.failure(seen.red),
         seconds=seen.seconds,
     )

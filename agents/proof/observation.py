@@ -64,6 +64,8 @@ class Observation(Value):
     meddling: tuple[Meddling, ...] = ()
     rewritten: tuple[str, ...] = ()
     """The test files that the run wrote to."""
+    uncompiled: bool = False
+    """`compile` failed, which counts against the gate's first command."""
     blocked: str = ""
     output: str = ""
     seconds: float = 0.0

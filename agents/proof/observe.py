@@ -129,6 +129,7 @@ def _collect(tree: Tree, recipe: Recipe, outcome: Outcome, skipped: Skipped) -> 
     output = plain(outcome.output).replace(tree.inside + "/", "")
     commands = parts_of(recipe.gate)
     statuses = [line.partition(" ")[2] for line in text(f"{_FOLDER}/parts").splitlines()][: len(commands)]
+    uncompiled = bool(recipe.compile and outcome.exit_code and not statuses)
     if len(statuses) < len(commands) and not outcome.exit_code:
         reports.unfinished.add("the gate")
     elif statuses[-1:] in ([], ["0"]) and outcome.exit_code:
@@ -153,6 +154,7 @@ def _collect(tree: Tree, recipe: Recipe, outcome: Outcome, skipped: Skipped) -> 
         unfinished=tuple(sorted(reports.unfinished)),
         meddling=tuple(dict.fromkeys(reports.meddling)),
         rewritten=tuple(filter(is_test_path, written)),
+        uncompiled=uncompiled,
         blocked=outcome.cap_message(recipe) or ("" if reports.tests else _missing_program(red)),
         output=shorten(output.replace(f"\n{PART_ENDED}\n", "")),
         seconds=outcome.seconds,

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from agents.messages.teams import Welcome
 from bot.commands.replies import CommandHelp, Help
-from bot.wording.text import Text, bullets, joined, lines, ours, t
+from bot.wording.text import Text, bullets, lines, ours, t
 from bot.wording.word import word
 
 _FIRST = ("spinup", "rollup", "fix", "approve")
@@ -36,15 +36,15 @@ def _(message: Help) -> Text:
     closing = t("In a team's room leave out TEAM, and in a run's thread CARD. `!help COMMAND` says more.")
     if len(groups) == 1:
         return lines(t("**{}**", *groups), _explained(message.commands), closing)
-    # A line for each would be five screens of a phone.
+    # A line for each would be five screens of a phone, and a narrow one breaks lines after a `!`.
     names = (
-        t("**{}**: {}", group, joined(t("`!{}`", c.name) for c in commands))
-        for group, commands in groups.items()
+        t("**{}**: {}", group, ", ".join(c.name for c in commands)) for group, commands in groups.items()
     )
     return lines(
         t("**To start**"),
         _explained(c for c in message.commands if c.name in _FIRST),
-        *names,
+        t("**Every command**, each with `!` before it"),
+        bullets(names),
         closing,
         t("`!help portfolio`, `!help work` and so on explain a group."),
     )

@@ -42,7 +42,7 @@ def _(rollup: Rollup) -> Text:
             t("**{}**", count(everything.teams, "team")),
             count(sum(everything.lanes.values()), "card"),
             cost(everything.spent),
-            needy and f"{needy:,} need{'s' if needy == 1 else ''} a person",
+            needy and f"{count(needy, 'team')} need{'s' * (needy == 1)} a person",
         ],
         " · ",
     )

@@ -53,6 +53,8 @@ def _(costs: Costs) -> Text:
         *map(_team, costs.teams),
         more and t("And {}, which spent less today. `!cost TEAM` shows one.", count(more, "more team")),
         costs.manager and _manager(costs.manager),
+        any(each and each.ever.unpriced_tokens for each in (*costs.teams, costs.manager))
+        and "A model with no known price shows as tokens. Only the budgets of tokens and time limit it.",
         t("`!set TEAM day_cost $100` changes a team's budget, and `!pause` stops all spending."),
     )
 

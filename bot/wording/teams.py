@@ -68,8 +68,9 @@ def _(message: Surveyed) -> Text:
     )
     if result.state == "red":
         failing = t("Failing: {}.", some([*result.failed_commands, *result.failed]))
+        key = "gate" if all(command in message.gate for command in result.failed_commands) else "compile"
         onward = t(
-            '`!fix` tries to make it green, and `!log` shows the output. Wrong command? `!set gate "…"`'
+            '`!fix` tries to make it green, and `!log` shows the output. Wrong command? `!set {} "…"`', key
         )
         meanwhile = result.per_test and t(
             "Other work needn't wait: `!fix TEXT` and `!check BRANCH` tell old failures from new ones."

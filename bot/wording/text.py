@@ -11,14 +11,14 @@ from urllib.parse import quote
 _AT_ROOM = re.compile(r"@(?=room\b)", re.IGNORECASE)
 # Control and direction characters could make a diff read as something that it isn't.
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# A list or a listing starts its own line, and needs no break before or after it.
+_BESIDE_A_BLOCK = re.compile("<br>(?=<ul>|<pre>)|(?<=</ul>)<br>|(?<=</pre>)<br>")
 
 
 @dataclass(frozen=True)
 class Text:
     plain: str
     html: str
-    # A block starts its own line, and needs no break before or after it.
-    block: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.plain)
@@ -62,11 +62,8 @@ def sentences(*parts: object) -> Text:
 
 def lines(*parts: object) -> Text:
     kept = [text(part) for part in parts if part]
-    html = "".join(
-        ("<br>" if index and not (part.block or kept[index - 1].block) else "") + part.html
-        for index, part in enumerate(kept)
-    )
-    return Text("\n".join(part.plain for part in kept), html, block=bool(kept) and kept[-1].block)
+    html = "<br>".join(part.html for part in kept)
+    return Text("\n".join(part.plain for part in kept), _BESIDE_A_BLOCK.sub("", html))
 
 
 def bullets(items: Iterable[object], most: int = 30, total: int = 0) -> Text:
@@ -75,13 +72,13 @@ def bullets(items: Iterable[object], most: int = 30, total: int = 0) -> Text:
     if (hidden := max(total, len(kept)) - len(kept[:most])) and kept:
         kept = [*kept[:most], t("and {} more", f"{hidden:,}")]
     html = "".join(f"<li>{item.html}</li>" for item in kept)
-    return Text("\n".join(f"• {item.plain}" for item in kept), f"<ul>{html}</ul>", block=True)
+    return Text("\n".join(f"• {item.plain}" for item in kept), f"<ul>{html}</ul>")
 
 
 def pre(content: str, language: str = "") -> Text:
     plain = text(content.strip("\n")).plain
     code = f'<code class="language-{language}">' if language else "<code>"
-    return Text(plain, f"<pre>{code}{escape(plain, quote=False)}</code></pre>", block=True)
+    return Text(plain, f"<pre>{code}{escape(plain, quote=False)}</code></pre>")
 
 
 def _matrix_to(*parts: str) -> str:

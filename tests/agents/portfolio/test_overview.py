@@ -46,7 +46,7 @@ def test_a_rollup_lists_only_what_needs_a_person_or_holds_others_up(desk):
     for _ in range(2):
         spending.add(desk.tx, desk.api.id, "api-1", Spent(micro_usd=60_000))
     assert desk.say("!rollup").splitlines() == [
-        "2 teams · 7 cards · $0.12 · 1 needs a person",
+        "2 teams · 7 cards · $0.12 · 1 team needs a person",
         "api · 5 cards: 2 ready, 3 in progress · $0.12",
         "• api-2 · Fix sizes · waiting for approval",
         "• api-3 · Fix dates · blocked: The gate needs a database.",
@@ -63,7 +63,7 @@ def test_a_rollup_lists_only_what_needs_a_person_or_holds_others_up(desk):
 def test_a_rollup_of_many_teams_folds_the_quiet_and_pages_the_rest(desk):
     fill(desk.tx, teams=120, cards_each=3)
     first, second = desk.say("!rollup"), desk.say("!rollup page 2")
-    assert first.startswith("122 teams · 360 cards · $9.60 · 12 need a person")
+    assert first.startswith("122 teams · 360 cards · $9.60 · 12 teams need a person")
     assert "110 quiet teams · 324 cards: 216 done, 108 cancelled · $8.64\nPage 1 of 2. !rollup 2" in first
     assert (first.count("blocked:"), second.count("blocked:")) == (8, 4)
     assert len({line for line in f"{first}\n{second}".splitlines() if "blocked:" in line}) == 12

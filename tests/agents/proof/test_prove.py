@@ -233,3 +233,10 @@ async def test_a_slow_gate_is_bisected_by_its_failing_tests_and_run_whole_only_a
     monkeypatch.setattr("agents.proof.bisect.SLOW_GATE", 0)
     assert await culprit_after(tmp_path, [RUNS, {"a": "1"}, BROKEN, {"a": "2"}, {"a": "3"}]) == "Step 2"
     assert len(list(tmp_path.glob("**/gates/*.json"))) == 2
+
+
+async def test_a_red_gate_names_the_command_that_failed_even_if_that_was_the_build(tmp_path):
+    team = Team(tmp_path, {"a": "1"})
+    for build, failed in (("true", "test -f b"), ("test -f c", "test -f c")):
+        recipe = await team.recipe(gate="true && test -f b", compile=build)
+        assert (await run_gate(team.workspace, recipe, await team.head())).failed_commands == (failed,)

@@ -167,7 +167,7 @@ def test_settings_lists_every_key(calls):
 def test_help_starts_with_spinup_and_names_every_command_in_a_screen_or_two(calls):
     shown = word(invoke(calls["dm"], "help", "")).plain
     assert re.findall(r"!\w+", shown)[0] == "!spinup"
-    assert {*re.findall(r"!(\w+)", shown)} == {*DECLARED} and len(shown) < 1500
+    assert {*re.findall(r"[:,] (\w+)", shown)} >= {*DECLARED} and len(shown) < 1500
     assert "!status CARD" in word(invoke(calls["dm"], "help", " Work")).plain
 
 

@@ -54,3 +54,8 @@ def test_every_message_has_a_wording():
     spoken = [kind for kind in leaves if not issubclass(kind, RoomAct | File | Seed)]
     assert len(spoken) > 30
     assert [kind for kind in spoken if word.dispatch(kind) is word.dispatch(object)] == []
+
+
+def test_a_heading_with_its_list_starts_a_line_of_its_own():
+    section = lines("api", bullets(["one"]))
+    assert lines("2 teams", section, section).html == "2 teams<br>" + "api<ul><li>one</li></ul>" * 2
