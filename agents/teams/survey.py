@@ -14,6 +14,7 @@ from agents.messages.post import post
 from agents.messages.teams import GateQuestion, StillTrying, Surveyed
 from agents.proof.results import GateRun
 from agents.workspace.recipe import Recipe
+from config.graph import Member
 from config.problem import Problem
 from config.value import Value
 from storage import cards, evidence, runs, teams
@@ -50,9 +51,9 @@ class Survey(Errand):
             gate = await crew.pool.run(team, RunGate(recipe=base.recipe, commit=base.commit, fresh=True))
         finally:
             telling.cancel()
-        return lambda tx: self._report(
-            tx, team, Findings(base=base, gate=gate), bool(team.models.over(crew.settings).rungs())
-        )
+        fixer = team.graph.nodes.get(Member.FIXER)
+        has_coder = bool((fixer and fixer.outside) or team.models.over(crew.settings).rungs())
+        return lambda tx: self._report(tx, team, Findings(base=base, gate=gate), has_coder)
 
     async def _tell_if_slow(self, crew: Crew, team: Team, recipe: Recipe) -> None:
         """A first set-up can take minutes, and a silent room looks broken."""

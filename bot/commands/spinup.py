@@ -13,8 +13,13 @@ from config.template import find_template
 from storage import teams
 from storage.grants import Rank
 
+_HINTS = {
+    "repo": "An archetype is a named preset of repository, gate and template, from patchroom.yaml.",
+    "template": "Only the person can choose one, by typing the command.",
+}
 
-@command("Portfolio", Rank.OWNER)
+
+@command("Portfolio", Rank.OWNER, hints=_HINTS)
 def spinup(
     call: Call,
     name: str,
@@ -29,8 +34,8 @@ def spinup(
 
     REPO is a folder on the bots' machine, a git URL, OWNER/NAME on GitHub, or the name of an archetype. The
     gate is the command that must pass, and set-up installs what it needs. Left out, both are detected from
-    the build files. The shipped templates are `default`, `docs` and `security`. The team is disposable
-    unless you add `keep`.
+    the build files. The shipped templates are `default`, `docs` (skips the locator) and `security` (adds a
+    reviewer for sensitive paths). The team is disposable unless you add `keep`.
     """
     settings = call.installation.settings
     archetype = next((a for known, a in settings.archetypes.items() if known.lower() == repo.lower()), None)
@@ -42,6 +47,7 @@ def spinup(
         raise Problem(f"{problem}{hint}") from None
     if call.by_tool and (
         template
+        or (gate and preset.gate)
         or teams.on_source(call.tx, source.location)
         or (not archetype and _is_pinned(source, settings))
     ):

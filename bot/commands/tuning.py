@@ -25,6 +25,11 @@ _KEYS = (*TeamSettings.model_fields, "keep")
 _IN_THE_FILE = ("members", "routes", "turns", *TeamModels.model_fields)
 _PEOPLES_KEYS = {"approvals", "self_approval", "approve_with", "expiry", "delivery", "egress", "credentials"}
 _DURATIONS = ("timeout", "expiry", "card_time", "day_time", "outside_wait")
+_HINTS = {
+    "key": f"One of: {', '.join(key for key in _KEYS if key not in _PEOPLES_KEYS)}. "
+    f"Only the person can change {', '.join(sorted(_PEOPLES_KEYS))}, by typing the command.",
+    "value": "As `settings` shows it, such as 30m, 5, on or a command.",
+}
 
 
 @command(_GROUP, Rank.MEMBER, reads=True)
@@ -37,7 +42,7 @@ def settings(call: Call, team: Team) -> Reply:
     return SettingList(team=team.name, source=team.source, settings=(*shown, _lifetime(team)), people=people)
 
 
-@command(_GROUP, Rank.MAINTAINER, tool=True, destroys=True)
+@command(_GROUP, Rank.MAINTAINER, tool=True, destroys=True, hints=_HINTS)
 def set_(call: Call, team: Here, key: str, value: Rest = "") -> Reply:
     """Changes a team's setting, and tries the gate again if that concerns it.
 

@@ -19,8 +19,8 @@ def _(message: Welcome) -> Text:
         "Or just talk to me: “start a team on acme/docs and fix the broken links”, “what's stuck?”"
         if message.has_model
         else t(
-            "No `model` is set in patchroom.yaml, so teams can mend a red gate and prove a branch, "
-            "but not write code. With one, you could also just talk to me."
+            "No `model` is set in patchroom.yaml, so unless they have another coder, teams can mend a red "
+            "gate and prove a branch, but not write code. With one, you could also just talk to me."
         ),
     )
 
