@@ -1,6 +1,7 @@
 """Starts the parts of a running installation, and stops them in order."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
@@ -108,6 +109,8 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         stack.push_async_callback(drain, db)
         await stack.enter_async_context(_going([partial(disk.while_roomy, loop) for loop in working]))
         stack.callback(pool.leave)
+        # What start-up made stays, and a collection that walked it all would hold up the event loop.
+        gc.freeze()
         yield Running(embedded, dict(chat.user_ids), owners, signer.public_key, list(synced.values()))
 
 
