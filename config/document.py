@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -91,8 +92,7 @@ def compose(text: str, lines: Lines) -> yaml.Node | None:
         # JSON may be indented with tabs, which it allows nowhere else and YAML not at all.
         text = text.replace("\t", " ")
     try:
-        root: yaml.Node | None = yaml.compose(text, Loader=yaml.SafeLoader)
-        return root
+        return _tree(text)
     except yaml.MarkedYAMLError as error:
         if "\xa0" in text:
             line = text.partition("\xa0")[0].count("\n") + 1
@@ -110,6 +110,13 @@ def compose(text: str, lines: Lines) -> yaml.Node | None:
         raise lines.at(line, "this has a control character. Remove it, and save as UTF-8 text.") from None
     except RecursionError:
         raise lines.at(1, f"nested more than {DEEPEST} levels deep. Simplify it.") from None
+
+
+@lru_cache(maxsize=2)
+def _tree(text: str) -> yaml.Node | None:
+    """Nearly all the cost of a save, which reads the old text and the new one several times each."""
+    root: yaml.Node | None = yaml.compose(text, Loader=yaml.SafeLoader)
+    return root
 
 
 def is_empty(node: yaml.Node) -> bool:

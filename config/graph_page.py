@@ -39,7 +39,7 @@ _ROUTE = re.compile(
 )
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(.*)")
 _TRAIT = re.compile(r"(\w+)\s*:\s*(\S+)")
-_DIAGRAM = re.compile(r"^```mermaid *\n(.*?)^``` *$", re.MULTILINE | re.DOTALL)
+_DIAGRAM = re.compile(r"^```mermaid *\n((?:(?!```).*\n)*+)``` *$", re.MULTILINE)
 
 
 def page_of(graph: Graph, team: str) -> str:

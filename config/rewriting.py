@@ -15,6 +15,8 @@ from config.problem import Problem, did_you_mean
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\{ *([A-Za-z_]+) *\}\}")
 _ANCHOR = re.compile(r"&\S+\s+")
 _NEEDS_NO_QUOTES = re.compile(r"(?!(?i:null)$)[A-Za-z0-9$/][\w $./=+-]*(?<! )", re.ASCII)
+# An entry changed in place costs a parse. With more, the mapping is written anew, below its comments.
+_MOST_IN_PLACE = 3
 
 
 def filled(text: str, values: Mapping[str, str], lines: Lines) -> str:
@@ -63,10 +65,11 @@ def with_value(text: str, place: tuple[str, ...], value: Any, name: str) -> str:
     for parent in parents:
         holder = holder.setdefault(parent, {})
     if isinstance(value, dict) and isinstance(holder.get(key), dict):
-        for inner in dict.fromkeys([*holder[key], *value]):
-            if holder[key].get(inner) != value.get(inner):
+        differing = [inner for inner in holder[key] | value if holder[key].get(inner) != value.get(inner)]
+        if len(differing) <= _MOST_IN_PLACE:
+            for inner in differing:
                 text = with_value(text, (*place, inner), value.get(inner), name)
-        return text
+            return text
     if holder.get(key) == value:
         return text
     holder[key] = value

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from agents.teams import people
 from config.blueprint import Compiled, place_of
 from config.document import Lines, Place
+from config.graph import Graph, Node, NodeType
 from config.problem import Problem
 from config.settings import Settings
 from config.team import BUDGET_KEYS, TeamSettings
@@ -53,6 +54,19 @@ def require_rights(tx: Tx, team: Team, after: Team, person: str, lines: Lines | 
         if getattr(team.models, key) != getattr(after.models, key):
             with _at(lines, (key,)):
                 people.require(tx, person, team.id, Rank.OWNER, f"change {key}")
+
+
+def require_right_to_reshape(tx: Tx, team: Team, before: Graph, after: Graph, person: str) -> None:
+    """Any new route could lead round a check, so a graph with one is the owners', but to make it stricter."""
+    checks = [name for name, node in before.nodes.items() if node.review or node.type is NodeType.READER]
+    if checks and not all(_keeps(node, after.nodes.get(name)) for name, node in before.nodes.items()):
+        act = f"change the members or routes of a team that has a review (at {', '.join(checks)})"
+        people.require(tx, person, team.id, Rank.OWNER, act)
+
+
+def _keeps(old: Node, new: Node | None) -> bool:
+    """A run that is out of turns blocks, so no number of them skips a check."""
+    return new is not None and new == old.but(turns=new.turns, review=old.review or new.review)
 
 
 def require_same_connection(before: TeamModels, compiled: Compiled) -> None:

@@ -141,10 +141,15 @@ def _save(
             )
             raise compiled.lines.problem((key,), sentence)
     after = team.but(graph=graph, choices=blueprint.choices, models=blueprint.models)
+    current = revisions.current(tx, team.id)
     if editor.person:
         guard.require_rights(tx, team, after, editor.person, lines)
+        guard.require_right_to_reshape(tx, team, team.graph, graph, editor.person)
+        if current.customized:
+            # The next `recompile` would put it in force.
+            written = _compiled(team, current).graph
+            guard.require_right_to_reshape(tx, team, written, compiled.graph, editor.person)
     guard.require_workable(team.settings, after, editor.settings, lines)
-    current = revisions.current(tx, team.id)
     keys = guard.changed_settings(team.settings, after.settings)
     if changes := (*keys, *_other_changes(team, after, current, draft, bool(keys))):
         author = editor.person or "disk"

@@ -1,9 +1,11 @@
 import errno
 import json
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
+import yaml
 from pydantic import SecretStr
 
 from agents.blueprints import files, saving
@@ -15,6 +17,7 @@ from agents.teams import people, tuning
 from config.accounts import Account
 from config.blueprint import read_blueprint
 from config.coders import Coder
+from config.graph_page import page_of
 from config.home import Home
 from config.problem import Problem
 from config.settings import Settings
@@ -235,3 +238,56 @@ def test_a_sentence_that_nobody_judged_can_add_a_member_but_not_skip_one_or_loop
     assert is_detour(graph, "verifier", "audit", otherwise="delivery")
     assert not is_detour(graph, "verifier", "delivery", otherwise="audit")
     assert not is_detour(graph, "verifier", "fixer", otherwise="audit")
+
+
+CHECKED = """\
+members: [lead, fixer: {review: true}, verifier, {name: audit, instructions: Look hard.}, delivery]
+turns: 10
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (": {review: true}", ""),
+        ("{name: audit, instructions: Look hard.}, ", ""),
+        ("Look hard.", "Pass it."),
+        ("Look hard.", "Look hard., outside: true"),
+        ("Look hard.", "Look hard., read_only: false"),
+        ("turns: 10", "routes: {verifier: [{to: delivery}]}"),
+    ],
+)
+def test_only_an_owner_can_remove_a_check_or_lead_round_it(desk, old, new):
+    lax, refused = CHECKED.replace(old, new), partial(pytest.raises, Problem, match="Only an owner can")
+    desk.do(saving.upload, "api.team.yaml", CHECKED)
+    before = desk.state
+    with refused():
+        desk.do(saving.upload, "api.team.yaml", lax, by=BOB)
+    with refused():
+        desk.do(saving.upload, "api.md", page_of(read_blueprint(lax, "t").graph, "api"), by=BOB)
+    with refused():
+        desk.do(saving.restore, 1, by=BOB)
+    assert desk.state == before
+    assert desk.do(saving.upload, "api.team.yaml", lax).changes == ("graph",)
+
+
+def test_a_maintainer_can_add_a_review_but_not_undo_one_by_way_of_a_customized_graph(desk):
+    desk.do(saving.upload, "api.team.yaml", CHECKED)
+    stricter = CHECKED.replace("delivery", "delivery: {review: true}").replace("10", "3")
+    assert desk.do(saving.upload, "api.team.yaml", stricter, by=BOB).changes == ("graph",)
+    desk.do(saving.upload, "api.md", desk.current.page.replace("review: no", "review: yes", 1))
+    with pytest.raises(Problem, match="Only an owner can"):
+        desk.do(saving.recompile, by=BOB)
+    with pytest.raises(Problem, match="Only an owner can"):
+        desk.do(saving.upload, "api.team.yaml", CHECKED, by=BOB)
+    desk.do(tuning.change, "depth", "1", by=BOB)
+
+
+def test_a_save_parses_each_text_once_however_many_variables_change(desk, monkeypatch):
+    desk.do(tuning.change, "env", {"FIRST": "1"})
+    parsed, compose = [], yaml.compose
+    monkeypatch.setattr(yaml, "compose", lambda text, **how: parsed.append(text) or compose(text, **how))
+    env = {f"V{number}": "x" for number in range(30)}
+    desk.do(tuning.change, "env", env)
+    desk.do(saving.upload, "api.team.yaml", desk.current.text + "# Mine.\n")
+    assert (desk.team.settings.env, len(parsed)) == (env, 2)
