@@ -53,6 +53,7 @@ def carried(found: Facts) -> Facts:
         accept=found.accept,
         difficulty=found.difficulty,
         brief=found.brief,
+        advice=found.advice,
         climb=Climb(unfinished=found.climb.unfinished),
         branch=found.branch,
         pull=found.pull and found.pull.but(returns=0),
@@ -97,14 +98,18 @@ def start(
     terms = {"repository": team.source, "policy": run.policy.shown(), "graph": run.graph.revision}
     evidence.for_run(tx, run.id, actor, "request", asked | terms)
     if after:
-        _carry_over(tx, after, run, ("remark", "patch", "verdict") if at else ("remark",))
+        _carry_over(tx, after, run, facts)
     post(tx, dispatch_room(tx), Dispatch(card=card.id, title=card.title, requester=requester), run=run)
     live_card.open_thread(tx, run)
     return run
 
 
-def _carry_over(tx: Tx, earlier: Run, run: Run, kinds: tuple[str, ...]) -> None:
-    """Copies records, each with the hash of its original, so that the new run's bundle stands alone."""
-    for record in evidence.whole(tx, evidence.run_chain(earlier.id)):
-        if record.kind in kinds:
-            evidence.for_run(tx, run.id, record.actor, record.kind, record.payload | {"copy_of": record.hash})
+def _carry_over(tx: Tx, earlier: Run, run: Run, facts: Facts) -> None:
+    """Copies the records behind what the run takes over, so that its bundle stands alone."""
+    chain = evidence.run_chain(earlier.id)
+    records = evidence.of_kind(tx, chain, "remark")
+    for kind, fact in (("patch", facts.patch), ("verdict", facts.proof)):
+        if fact and (record := evidence.last(tx, chain, kind)):
+            records.append(record)
+    for record in sorted(records, key=lambda record: record.number):
+        evidence.for_run(tx, run.id, record.actor, record.kind, record.payload | {"copy_of": record.hash})
