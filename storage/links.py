@@ -55,13 +55,15 @@ def waiters_elsewhere(tx: Tx, team: int) -> list[str]:
 
 def behind(tx: Tx, cards: Collection[str]) -> list[tuple[str, str]]:
     """The links of those cards, and of whatever they wait for, as pairs of a card and its blocker."""
-    query = (
-        "WITH RECURSIVE found (card, blocker) AS ("
-        " SELECT card, blocker FROM json_each(?) JOIN links ON card = value"
-        " UNION SELECT links.card, links.blocker FROM found JOIN links ON links.card = found.blocker"
-        ") SELECT * FROM found"
-    )
-    return [(card, blocker) for card, blocker in tx.execute(query, (json.dumps([*cards]),))]
+    query = "SELECT card, blocker FROM json_each(?) CROSS JOIN links ON card = value"
+    found: list[tuple[str, str]] = []
+    known, frontier = {*cards}, [*cards]
+    while frontier:
+        pairs = [(card, blocker) for card, blocker in tx.execute(query, (json.dumps(frontier),))]
+        frontier = [*{blocker for _, blocker in pairs} - known]
+        known.update(frontier)
+        found += pairs
+    return found
 
 
 def any_stirs(tx: Tx) -> bool:

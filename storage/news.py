@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from enum import StrEnum
+from typing import NamedTuple
 
 from config.value import Value
 from storage.database import Tx
@@ -26,24 +27,44 @@ class Watch(Value):
     due_at: int
 
 
+class Unseen(NamedTuple):
+    newest: list[str]
+    total: int
+
+
+_BOOKMARK = "coalesce((SELECT upto FROM news_seen WHERE person = :person AND team = news.team), 0)"
+# What is newer than every bookmark needs none looked up.
+_UNSEEN = (
+    f"id > :floor AND (id > :ceiling OR id > {_BOOKMARK})"
+    " AND (:teams IS NULL OR team IN (SELECT value FROM json_each(:teams)))"
+)
+_NEW = f"born > max(:floor, {_BOOKMARK})"
+_KINDS = {
+    Happened.APPEARED: f"what IN ('appeared', 'unblocked') AND (what = 'appeared' OR {_NEW})",
+    Happened.UNBLOCKED: f"what = 'unblocked' AND NOT {_NEW}",
+}
+
 _watches = Table("watches", Watch)
 add_watch, update_watch = _watches.insert, _watches.update
 
 
-def unseen(tx: Tx, person: str, teams: Collection[int] | None) -> dict[Happened, list[str]]:
-    """Cards, the newest news first. One that the person never heard of has appeared, not been unblocked."""
+def unseen(tx: Tx, person: str, teams: Collection[int] | None, most: int) -> dict[Happened, Unseen]:
+    """A card that the person never heard of has appeared, not been unblocked."""
     seen = dict(map(tuple, tx.execute("SELECT team, upto FROM news_seen WHERE person = ?", (person,))))
-    floor = max(seen.get(EVERY_TEAM, 0), min((seen.get(team, 0) for team in teams or ()), default=0))
-    rows = tx.execute(
-        "SELECT iif(what = 'unblocked' AND born > max(?1, coalesce(upto, 0)), 'appeared', what), card"
-        " FROM news LEFT JOIN news_seen ON person = ?2 AND news_seen.team = news.team"
-        " WHERE id > ?1 AND id > coalesce(upto, 0)"
-        " AND (?3 IS NULL OR news.team IN (SELECT value FROM json_each(?3))) ORDER BY id DESC",
-        (floor, person, None if teams is None else json.dumps([*teams])),
-    )
-    found: dict[Happened, list[str]] = {what: [] for what in Happened}
-    for what, card in rows:
-        found[what].append(card)
+    terms = {
+        "person": person,
+        "teams": None if teams is None else json.dumps([*teams]),
+        "floor": max(seen.get(EVERY_TEAM, 0), min((seen.get(team, 0) for team in teams or ()), default=0)),
+        "ceiling": max(seen.values(), default=0),
+        "most": most,
+    }
+    found = {}
+    for what in Happened:
+        rows = f"FROM news INDEXED BY news_by_what WHERE {_KINDS.get(what, 'what = :what')} AND {_UNSEEN}"
+        asked = terms | {"what": what}
+        if total := tx.execute(f"SELECT count(*) {rows}", asked).fetchone()[0]:
+            newest = tx.execute(f"SELECT card {rows} ORDER BY id DESC LIMIT :most", asked)
+            found[what] = Unseen([card for (card,) in newest], total)
     return found
 
 

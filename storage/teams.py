@@ -1,5 +1,7 @@
 """Teams. A closed team's row stays, since its cards and evidence do."""
 
+import json
+from collections.abc import Collection
 from enum import StrEnum
 
 from config.graph import Graph
@@ -76,6 +78,21 @@ def on_source(tx: Tx, source: str) -> Team | None:
 
 def open_ids(tx: Tx) -> list[int]:
     return [row[0] for row in tx.execute("SELECT id FROM teams WHERE state = 'open'")]
+
+
+def settings_on_github(tx: Tx) -> dict[int, TeamSettings]:
+    query = "SELECT id, choices FROM teams WHERE state = 'open' AND source_kind = 'github'"
+    return {id: TeamSettings.model_validate(choices) for id, choices in tx.execute(query)}
+
+
+def set_paused(tx: Tx, ids: Collection[int], paused: bool) -> list[int]:
+    """Returns those that weren't so already."""
+    query = (
+        "UPDATE teams SET paused = ?1 WHERE paused != ?1 AND id IN (SELECT value FROM json_each(?2))"
+        " RETURNING id"
+    )
+    tx.touched.add("teams")
+    return [id for (id,) in tx.execute(query, (paused, json.dumps([*ids])))]
 
 
 def remove(tx: Tx, id: int) -> None:

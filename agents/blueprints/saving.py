@@ -147,8 +147,8 @@ def _save(
         guard.require_right_to_reshape(tx, team, team.graph, graph, editor.person)
         if current.customized:
             # The next `recompile` would put it in force.
-            written = _compiled(team, current).graph
-            guard.require_right_to_reshape(tx, team, written, compiled.graph, editor.person)
+            dormant = _compiled(team, current).graph
+            guard.require_right_to_reshape(tx, team, dormant, compiled.graph, editor.person)
     guard.require_workable(team.settings, after, editor.settings, lines)
     keys = guard.changed_settings(team.settings, after.settings)
     if changes := (*keys, *_other_changes(team, after, current, draft, bool(keys))):

@@ -66,8 +66,9 @@ def dispatch_room(tx: Tx) -> Address:
 
 def _opened(tx: Tx, account: Account, place: str, opening: OpenRoom) -> Address:
     address = Address(account=account, place=place)
-    coming = any(letter.type == type(opening).__name__ for letter in outbox.waiting_for(tx, place))
-    if rooms.room_of(tx, place) is None and not coming:
+    if rooms.room_of(tx, place):
+        return address
+    if not any(letter.type == type(opening).__name__ for letter in outbox.waiting_for(tx, place)):
         # A lane of its own, since letters for a room that was left may be waiting for this one.
         post(tx, address, opening, lane=f"open {place}")
     return address

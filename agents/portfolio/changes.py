@@ -4,8 +4,9 @@ from agents.messages.portfolio import Changes
 from agents.messages.post import Priority, post
 from agents.messages.rooms import direct
 from agents.portfolio import views
+from agents.teams import people
 from config.problem import Problem
-from storage import grants, news, teams
+from storage import news, teams
 from storage.database import Tx, now
 from storage.grants import EVERY_TEAM
 from storage.news import Watch
@@ -18,10 +19,13 @@ _MOST_CARDS = 25
 
 def take(tx: Tx, person: str, team: int) -> Changes:
     """Under the rights that the person has now. What it returns counts as seen."""
-    found = {what: ids for what, ids in news.unseen(tx, person, _scope(tx, person, team)).items() if ids}
+    found = news.unseen(tx, person, _scope(tx, person, team), _MOST_CARDS)
     news.mark_seen(tx, person, team)
     return Changes(
-        changes={what: views.first_of(tx, ids, _MOST_CARDS // len(found)) for what, ids in found.items()}
+        changes={
+            what: views.first_of(tx, newest, _MOST_CARDS // len(found)).but(total=total)
+            for what, (newest, total) in found.items()
+        }
     )
 
 
@@ -34,7 +38,7 @@ def watch(tx: Tx, person: str, team: int, seconds: int) -> None:
 
 def tell(tx: Tx, watch: Watch) -> None:
     """In the person's DM, where nobody else reads it. A watch ends with their rights, or with its team."""
-    if _scope(tx, watch.person, watch.team) == set():
+    if _scope(tx, watch.person, watch.team) == []:
         news.stop_watching(tx, watch.person, watch.team)
         return
     if (changes := take(tx, watch.person, watch.team)).changes:
@@ -43,9 +47,9 @@ def tell(tx: Tx, watch: Watch) -> None:
         news.stop_watching(tx, watch.person, watch.team)
 
 
-def _scope(tx: Tx, person: str, team: int) -> set[int] | None:
+def _scope(tx: Tx, person: str, team: int) -> list[int] | None:
     """None for every team. One that was torn down is included, since its last merges are news too."""
-    held = {grant.team for grant in grants.of_person(tx, person)}
+    held = people.teams_of(tx, person)
     if team != EVERY_TEAM:
-        return {team} if held & {team, EVERY_TEAM} else set()
-    return None if EVERY_TEAM in held else held
+        return [team] if held is None or team in held else []
+    return held

@@ -12,7 +12,7 @@ from storage import approvals, cards, links, portfolio, teams
 from storage.approvals import Action
 from storage.cards import UNFINISHED
 from storage.database import Tx
-from storage.teams import Team, TeamState
+from storage.teams import Team
 
 # So many questions, or farewells, are as many messages as one command should cause.
 _MOST_MESSAGES = 5
@@ -23,32 +23,21 @@ def dispose(tx: Tx, names: Mapping[int, str], person: str, reply_to: Address, dr
     spared: dict[Spared, list[str]] = defaultdict(list)
     for id, reason in reasons.items():
         spared[reason].append(names[id])
-    drained = [teams.get(tx, id) for id in names if id not in reasons]
-    drained = [team for team in drained if team.state is TeamState.OPEN]
-    watching = [team for team in drained if _watches_github(team)]
-    unattended = [team for team in drained if not _watches_github(team)]
+    open_ids, watchers = set(teams.open_ids(tx)), _watching_github(tx)
+    drained = [id for id in names if id in open_ids and id not in reasons]
+    watching = [id for id in drained if id in watchers]
+    unattended = [id for id in drained if id not in watchers]
     if not dry:
-        for team in unattended:
-            teardown.begin(tx, team, person, reply_to, quiet=len(unattended) > _MOST_MESSAGES)
-        asked = {a.team for a in approvals.pending(tx) if a.action is Action.AUTODISPOSE}
-        for team in [team for team in watching if team.id not in asked][:_MOST_MESSAGES]:
-            request = DisposalRequest(team=team.name, source=team.source)
-            requests.ask(
-                tx,
-                team,
-                None,
-                reply_to,
-                request,
-                action=Action.AUTODISPOSE,
-                requester=person,
-                target=team.name,
-            )
-    pending = {a.team for a in approvals.pending(tx) if a.action is Action.AUTODISPOSE}
+        for id in unattended:
+            teardown.begin(tx, teams.get(tx, id), person, reply_to, quiet=len(unattended) > _MOST_MESSAGES)
+        asked = _asked_about(tx)
+        for id in [id for id in watching if id not in asked][:_MOST_MESSAGES]:
+            _ask(tx, teams.get(tx, id), person, reply_to)
     return Disposal(
         dry=dry,
-        drained=tuple(team.name for team in unattended),
-        on_github=tuple(team.name for team in watching),
-        asked=sum(team.id in pending for team in watching),
+        drained=tuple(names[id] for id in unattended),
+        on_github=tuple(names[id] for id in watching),
+        asked=len(_asked_about(tx).intersection(watching)),
         spared={reason: tuple(those) for reason, those in spared.items()},
     )
 
@@ -80,5 +69,18 @@ def _reasons_to_spare(tx: Tx, names: Mapping[int, str]) -> dict[int, Spared]:
     return reasons
 
 
-def _watches_github(team: Team) -> bool:
-    return team.on_github and {team.settings.issues, team.settings.ci, team.settings.reviews} != {"off"}
+def _watching_github(tx: Tx) -> set[int]:
+    return {
+        id for id, its in teams.settings_on_github(tx).items() if {its.issues, its.ci, its.reviews} != {"off"}
+    }
+
+
+def _ask(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
+    request = DisposalRequest(team=team.name, source=team.source)
+    requests.ask(
+        tx, team, None, reply_to, request, action=Action.AUTODISPOSE, requester=person, target=team.name
+    )
+
+
+def _asked_about(tx: Tx) -> set[int]:
+    return {approval.team for approval in approvals.pending(tx) if approval.action is Action.AUTODISPOSE}

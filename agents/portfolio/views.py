@@ -1,9 +1,8 @@
 """Cards, boards and the portfolio as people are shown them. These only read, and check no rights."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from graphlib import TopologicalSorter
 
 from agents.messages.portfolio import Board, CardLine, Plan, Rollup, Some, Tally, TeamRollup
 from storage import cards, links, portfolio, spending
@@ -94,21 +93,23 @@ def rollup(
 def plan(tx: Tx, names: Mapping[int, str]) -> Plan:
     """Each card is one stage after its last blocker. A blocker on another team takes a stage, unseen."""
     order = {id: place for place, id in enumerate(portfolio.unfinished(tx, names))}
-    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(order, ()))
-    awaited = set()
-    for card, blocker in links.behind(tx, order):
-        sorter.add(card, blocker)
-        awaited.add(blocker)
-    sorter.prepare()
-    stages = []
-    while free := sorter.get_ready():
-        sorter.done(*free)
+    pairs = links.behind(tx, order)
+    waiters = defaultdict(list)
+    for card, blocker in pairs:
+        waiters[blocker].append(card)
+    waits = Counter(card for card, _ in pairs)
+    free = (order.keys() | waiters.keys()) - waits.keys()
+    stages: list[list[str]] = []
+    # graphlib would order every card before it gave the first, and few stages are shown.
+    while free and len(stages) < _MOST_STAGES:
         if own := order.keys() & free:
-            stages.append(sorted(own, key=lambda id: (id not in awaited, order[id])))
-    shown = stages[:_MOST_STAGES]
-    most = max(_MOST_CARDS // max(len(shown), 1), _FEWEST_CARDS)
+            stages.append(sorted(own, key=lambda id: (id not in waiters, order[id])))
+        nearer = [card for blocker in free for card in waiters.get(blocker, ())]
+        waits.subtract(nearer)
+        free = {card for card in nearer if not waits[card]}
+    most = max(_MOST_CARDS // max(len(stages), 1), _FEWEST_CARDS)
     return Plan(
         team=next(iter(names.values())) if len(names) == 1 else None,
-        stages=tuple(first_of(tx, stage, most) for stage in shown),
-        later=sum(map(len, stages[_MOST_STAGES:])),
+        stages=tuple(first_of(tx, stage, most) for stage in stages),
+        later=len(order) - sum(map(len, stages)),
     )

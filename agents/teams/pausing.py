@@ -1,17 +1,17 @@
 """Stops a team's intake and spending, and lets them go on."""
 
+from collections.abc import Collection
+
 from agents.engine import transitions
 from storage import evidence, runs, teams
 from storage.database import Tx
 from storage.runs import WaitsFor
-from storage.teams import Team
 
 
-def set_paused(tx: Tx, team: Team, paused: bool, person: str) -> None:
-    if team.paused != paused:
-        teams.update(tx, team.id, paused=paused)
-        evidence.for_team(tx, team.id, person, "pause" if paused else "resume", {})
-        wake_withheld(tx, team.id)
+def set_paused(tx: Tx, ids: Collection[int], paused: bool, person: str) -> None:
+    for team in teams.set_paused(tx, ids, paused):
+        evidence.for_team(tx, team, person, "pause" if paused else "resume", {})
+        wake_withheld(tx, team)
 
 
 def wake_withheld(tx: Tx, team: int) -> None:

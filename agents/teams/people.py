@@ -34,14 +34,14 @@ def require(tx: Tx, person: str, team: int | None, needed: Rank, act: str) -> Ra
     raise Problem(f"You need to be a {role} to {act}. {who} can grant that: !allow {person} {role}")
 
 
-def teams_of(tx: Tx, person: str) -> list[int] | None:
+def teams_of(tx: Tx, person: str, least: Rank = Rank.GUEST) -> list[int] | None:
     """None for someone with rights on every team."""
-    held = [grant.team for grant in grants.of_person(tx, person)]
+    held = [grant.team for grant in grants.of_person(tx, person) if grant.rank >= least]
     return None if EVERY_TEAM in held else held
 
 
-def visible_teams(tx: Tx, person: str) -> dict[int, str]:
-    held = teams_of(tx, person)
+def visible_teams(tx: Tx, person: str, least: Rank = Rank.GUEST) -> dict[int, str]:
+    held = teams_of(tx, person, least)
     return {id: name for id, name in teams.names(tx).items() if held is None or id in held}
 
 

@@ -46,7 +46,8 @@ class Order(Value):
 
 def spin_up(tx: Tx, order: Order, settings: Settings, person: str, reply_to: Address) -> None:
     name = order.name.lower()
-    if not _NAME.fullmatch(name):
+    # It becomes part of a branch's name, where git allows no two dots in a row.
+    if not _NAME.fullmatch(name) or ".." in name:
         raise Problem("A team's name is up to 40 letters, digits and dashes, as in: !spinup api ~/dev/api")
     if (taken := teams.named(tx, name)) and taken.state is not TeamState.CLOSED:
         raise Problem(

@@ -59,19 +59,18 @@ def resume(call: Call, team: Team | None, all: str = "") -> Reply:
 
 
 def _set(call: Call, team: Team | None, word: str, paused: bool) -> Paused:
-    tx, visible = call.tx, people.visible_teams(call.tx, call.person)
+    tx = call.tx
     if word and word.lower() != "all":
+        visible = people.visible_teams(tx, call.person)
         raise Problem(f"“{word[:60]}” is no team.{did_you_mean(word, [*visible.values(), 'all'])}")
     if word and call.team:
         raise Problem("This room is for one team. Send that to the manager, or leave out `all`.")
     if team:
         board.require_open(team)
-    chosen = [team] if team else [teams.get(tx, id) for id in visible]
-    chosen = [each for each in chosen if people.rank_of(tx, call.person, each.id) >= Rank.MAINTAINER]
-    for each in chosen:
-        set_paused(tx, each, paused, call.person)
+    chosen = {team.id: team.name} if team else people.visible_teams(tx, call.person, Rank.MAINTAINER)
+    set_paused(tx, chosen, paused, call.person)
     # The manager serves every team, so someone who maintains only some can't silence it.
     if manager := not team and people.rank_of(tx, call.person, EVERY_TEAM) >= Rank.MAINTAINER:
         allowance.set_paused(tx, paused)
-    names = tuple(each.name for each in chosen)
+    names = tuple(chosen.values())
     return Paused(teams=names, paused=paused, manager=manager and bool(call.installation.settings.model))

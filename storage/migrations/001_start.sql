@@ -203,6 +203,7 @@ CREATE TABLE news (
     born INTEGER NOT NULL,
     what TEXT NOT NULL
 );
+CREATE INDEX news_by_what ON news (what, id, team, born);
 CREATE TRIGGER news_of_new_card AFTER INSERT ON cards
 BEGIN
     INSERT INTO news (card, team, born, what)

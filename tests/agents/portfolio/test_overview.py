@@ -3,11 +3,11 @@ from contextlib import closing
 
 from agents import board
 from agents.approval import voting
-from agents.portfolio import changes
+from agents.portfolio import changes, views
 from agents.portfolio.loop import run_portfolio
 from agents.teams import people
 from config.redaction import Redactor
-from storage import approvals, cards, news, outbox, rooms, runs, spending, teams
+from storage import approvals, cards, evidence, news, outbox, portfolio, rooms, runs, spending, teams
 from storage.approvals import Choice, Vote
 from storage.cards import Details, Lane
 from storage.database import Database, now
@@ -87,6 +87,30 @@ def test_a_plan_puts_each_card_after_its_blockers(desk):
     assert "2. Then (1)\n• api-5 · Lay a schema · after api-1 · foundation\n3. Then (1)\n• api-4" in desk.say(
         "!plan api"
     )
+
+
+def test_a_long_plan_and_a_long_diff_count_what_they_leave_out(desk):
+    desk.say("!dispatch api Step")
+    for number in range(1, 30):
+        desk.say(f"!dispatch api Step\nafter: api-{number}")
+    plan = views.plan(desk.tx, {desk.api.id: "api"})
+    assert ([stage.first[0].id for stage in plan.stages], plan.later) == (
+        [f"api-{n}" for n in range(1, 9)],
+        22,
+    )
+    (appeared,) = changes.take(desk.tx, OWNER, EVERY_TEAM).changes.values()
+    assert (appeared.first[0].id, len(appeared.first), appeared.total) == ("api-30", 25, 30)
+
+
+def test_pause_all_covers_the_teams_that_the_speaker_maintains(desk):
+    people.give(desk.tx, Grant(person=BOB, team=desk.api.id, rank=Rank.MAINTAINER), OWNER)
+    people.give(desk.tx, Grant(person=BOB, team=desk.docs.id, rank=Rank.MEMBER), OWNER)
+    assert desk.say("!pause all", BOB).startswith("Paused api:")
+    assert portfolio.paused_teams(desk.tx, teams.names(desk.tx)) == {desk.api.id}
+    desk.say("!pause all")
+    assert len(evidence.of_kind(desk.tx, evidence.team_chain(desk.api.id), "pause")) == 1
+    assert desk.say("!resume all") == "Resumed api, docs."
+    assert not portfolio.paused_teams(desk.tx, teams.names(desk.tx))
 
 
 def test_a_diff_says_each_change_once_to_each_person(desk):
