@@ -29,7 +29,9 @@ class Budget(Value):
 class TeamSettings(Build):
     base: str = Field("", description="The branch that fixes are merged into. Empty: the default branch.")
     approvals: int = Field(1, ge=1, le=20, description="How many people must approve a request.")
-    self_approval: bool = Field(True, description="Whether the approval of the person who asked counts.")
+    self_approval: bool = Field(
+        True, description="Whether the approval of whoever asked, or whose agent wrote the change, counts."
+    )
     approve_with: Literal["reaction", "reply"] = Field(
         "reaction", description="`reply` accepts only a message encrypted by one of the person's devices."
     )

@@ -52,6 +52,8 @@ class Approval(Value):
     target: str
     sha: str
     requester: str
+    # The people whose outside agents handed in changes for the card.
+    authors: tuple[str, ...] = ()
     suspect: bool
     state: ApprovalState = ApprovalState.PENDING
     version: int = 0

@@ -22,6 +22,8 @@ class Credential(Value):
     kind: CredentialKind
     person: str | None = None
     run: int | None = None
+    # The token that this one was made with, and ends with.
+    parent: int | None = None
     label: str = ""
     created_at: int
     expires_at: int

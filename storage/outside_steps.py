@@ -30,6 +30,16 @@ def waiting_runs(tx: Tx) -> list[tuple[int, int]]:
     return sorted(map(tuple, tx.execute(query)))
 
 
+def authors(tx: Tx, card: str) -> tuple[str, ...]:
+    """Over all of the card's runs, since a retry keeps the patch."""
+    rows = tx.execute(
+        "SELECT DISTINCT opened_by FROM runs JOIN steps ON steps.run = runs.id"
+        " JOIN outside_steps ON outside_steps.id = steps.id WHERE card = ? AND change != ''",
+        (card,),
+    )
+    return tuple(person for (person,) in rows)
+
+
 def claims(tx: Tx, chain: str, about: str) -> list[tuple[int, str]]:
     """The step and the payload's hash of each."""
     rows = tx.execute(

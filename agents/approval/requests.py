@@ -6,7 +6,7 @@ from agents.messages.post import Address, post
 from agents.teams.people import rank_of
 from config.accounts import Account
 from config.problem import Problem
-from storage import approvals, evidence, grants, runs, teams
+from storage import approvals, evidence, grants, outside_steps, runs, teams
 from storage.approvals import Action, Approval, ApprovalState
 from storage.database import Tx, now
 from storage.grants import Rank
@@ -44,6 +44,7 @@ def ask(
         target=target,
         sha=sha,
         requester=requester,
+        authors=outside_steps.authors(tx, run.card) if run else (),
         suspect=suspect,
         requested_at=asked_at,
         remind_at=asked_at + expiry * 1000 // 3 if run else None,

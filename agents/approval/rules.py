@@ -17,7 +17,8 @@ def votes_needed(approval: Approval, settings: TeamSettings) -> int:
 
 def may_approve(approval: Approval, person: str, rank: Rank, settings: TeamSettings) -> bool:
     own_counts = settings.self_approval or approval.action.ends_team
-    return rank >= rank_needed(approval) and (own_counts or person != approval.requester)
+    is_own = person == approval.requester or person in approval.authors
+    return rank >= rank_needed(approval) and (own_counts or not is_own)
 
 
 def objection(approval: Approval, vote: Vote, rank: Rank, settings: TeamSettings) -> str | None:
@@ -25,7 +26,10 @@ def objection(approval: Approval, vote: Vote, rank: Rank, settings: TeamSettings
     if not vote.choice.approves or vote.at >= approval.expires_at:
         return "That is no approval of an open request."
     if not may_approve(approval, vote.person, rank, settings):
-        return "On this team your approval of your own request doesn't count. Ask another maintainer."
+        return (
+            "On this team your approval of your own request doesn't count, nor that of your own agent's "
+            "change. Ask another maintainer."
+        )
     typed = "approve anyway" if approval.suspect else "approve"
     if settings.approve_with == "reply" and not vote.encrypted:
         return f'This team takes only an encrypted reply as approval. Reply "{typed}" to the request.'

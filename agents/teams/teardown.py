@@ -18,12 +18,17 @@ from storage.database import Tx
 from storage.teams import Team, TeamState
 
 
-def tear_down(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
-    """Asks first if work is live or queued, or if another team waits for some."""
-    board.require_open(team)
+def at_stake(tx: Tx, team: Team) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The cards that are live or queued, and those of other teams that wait for this one."""
     queued = (id for id in portfolio.unfinished(tx, [team.id]) if cards.get(tx, id).queued)
     live = tuple(dict.fromkeys([*(run.card for run in runs.live(tx, team.id)), *queued]))
-    waiters = tuple(links.waiters_elsewhere(tx, team.id))
+    return live, tuple(links.waiters_elsewhere(tx, team.id))
+
+
+def tear_down(tx: Tx, team: Team, person: str, reply_to: Address) -> None:
+    """Asks first if anything is at stake."""
+    board.require_open(team)
+    live, waiters = at_stake(tx, team)
     if not (live or waiters):
         begin(tx, team, person, reply_to)
         return

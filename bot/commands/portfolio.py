@@ -43,7 +43,7 @@ def teams_(call: Call) -> Reply:
     return TeamList(teams=lines, more=tuple(names.values())[MOST_SHOWN:])
 
 
-@command(_GROUP, Rank.GUEST)
+@command(_GROUP, Rank.GUEST, hints={"page": "A page's number."})
 def rollup(call: Call, team: Team | None, page: Rest = "") -> Reply:
     """Shows each team's counts and cost, and what is blocked, waits for a person or is on the critical path.
 
@@ -63,7 +63,7 @@ def diff(call: Call, team: Team | None) -> Reply:
     return changes.take(call.tx, call.person, team.id if team else EVERY_TEAM)
 
 
-@command(_GROUP, Rank.GUEST, reads=False)
+@command(_GROUP, Rank.GUEST, reads=False, hints={"every": "An interval, such as 15m or 2h, or `off`."})
 def watch(call: Call, team: Team | None, every: Rest = "") -> Reply:
     """Sends you the diff on a schedule, as in `!watch 15m`, whenever there is one. `!watch off` stops it.
 
@@ -83,9 +83,15 @@ def watch(call: Call, team: Team | None, every: Rest = "") -> Reply:
     return Watching(team=name, seconds=seconds)
 
 
-@command(_GROUP, Rank.MEMBER)
+_ORDER_HINT = (
+    "The whole request. Its first line is the card's title, and the lines below it, after newlines, are the "
+    "spec and the fields, as in: Add paging\\naccept: /items takes ?page=\\nafter: api-3"
+)
+
+
+@command(_GROUP, Rank.MEMBER, hints={"title": _ORDER_HINT})
 def dispatch(call: Call, team: Team, title: Rest) -> Reply:
-    """Gives a team a piece of work.
+    """Gives a team a piece of work, with criteria or an order. For a plain request, `!fix` does the same.
 
     Further lines may start with `spec:`, `accept:` (one for each criterion), `difficulty:` (small, medium,
     large or architectural) and `after:` (cards of any team that must be merged first). The line `foundation`

@@ -13,6 +13,7 @@ from storage.teams import Team
 
 _MOST_TEAMS = 15
 _MOST_CARDS = 5
+_ALL = {"all": "The word `all`, in place of `team`, for every team and the manager."}
 
 
 @command("Work", Rank.GUEST)
@@ -43,7 +44,7 @@ def cost(call: Call, team: Team | None) -> Reply:
     )
 
 
-@command("Portfolio", Rank.MAINTAINER)
+@command("Portfolio", Rank.MAINTAINER, hints=_ALL)
 def pause(call: Call, team: Team | None, all: str = "") -> Reply:
     """Stops a team from taking in work and from calling models. `!pause all` stops them all, and the manager.
 
@@ -52,7 +53,7 @@ def pause(call: Call, team: Team | None, all: str = "") -> Reply:
     return _set(call, team, all, paused=True)
 
 
-@command("Portfolio", Rank.MAINTAINER)
+@command("Portfolio", Rank.MAINTAINER, hints=_ALL)
 def resume(call: Call, team: Team | None, all: str = "") -> Reply:
     """Ends a pause. What came from GitHub meanwhile is taken in now."""
     return _set(call, team, all, paused=False)

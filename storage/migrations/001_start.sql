@@ -290,6 +290,7 @@ CREATE TABLE approvals (
     target TEXT NOT NULL,
     sha TEXT NOT NULL,
     requester TEXT NOT NULL,
+    authors JSON TEXT NOT NULL,
     suspect INTEGER NOT NULL,
     state TEXT NOT NULL,
     version INTEGER NOT NULL,
@@ -324,12 +325,14 @@ CREATE TABLE credentials (
     kind TEXT NOT NULL,
     person TEXT,
     run INTEGER REFERENCES runs,
+    parent INTEGER REFERENCES credentials ON DELETE CASCADE,
     label TEXT NOT NULL,
     created_at INTEGER NOT NULL,
     expires_at INTEGER NOT NULL
 );
 CREATE INDEX credentials_by_person ON credentials (person);
 CREATE INDEX credentials_by_run ON credentials (run);
+CREATE INDEX credentials_by_parent ON credentials (parent);
 
 -- A credential has several when the message that carried its secret had to be sent again.
 CREATE TABLE credential_digests (
