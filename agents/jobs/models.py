@@ -38,7 +38,7 @@ class Embed(UsesModel):
     async def run(self, site: Site) -> list[list[float]]:
         from agents.coders.model import embed
 
-        return await embed(site.settings, self.texts)
+        return await embed(site.settings, self.texts, site.channel.spent)
 
 
 class ModelJob(UsesModel):
