@@ -34,7 +34,8 @@ def until_stopped(main: Coroutine[Any, Any, None]) -> None:
 
     async def guarded() -> None:
         task = asyncio.create_task(main)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+        for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])):
             asyncio.get_running_loop().add_signal_handler(number, stop, task)
         with suppress(asyncio.CancelledError):
             await task
