@@ -3,10 +3,10 @@
 import hmac
 import secrets
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from Crypto.Cipher import AES
+from Crypto.Hash import SHA256
+from Crypto.Protocol.KDF import HKDF
+from Crypto.Signature import eddsa
 from nio import Api
 from unpaddedbase64 import decode_base64, encode_base64
 
@@ -21,15 +21,15 @@ _BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 class SigningKey:
     def __init__(self, seed: str = "") -> None:
         self.seed = seed or encode_base64(secrets.token_bytes(32))
-        self._key = Ed25519PrivateKey.from_private_bytes(decode_base64(self.seed))
-        self.public = encode_base64(self._key.public_key().public_bytes_raw())
+        self._key = eddsa.import_private_key(decode_base64(self.seed))
+        self.public = encode_base64(self._key.public_key().export_key(format="raw"))
 
     def describe(self, user: str, usage: str) -> Json:
         return {"user_id": user, "usage": [usage], "keys": {f"ed25519:{self.public}": self.public}}
 
     def sign(self, user: str, keys: Json) -> Json:
         bare = {name: value for name, value in keys.items() if name not in ("signatures", "unsigned")}
-        signature = encode_base64(self._key.sign(Api.to_canonical_json(bare).encode()))
+        signature = encode_base64(eddsa.new(self._key, "rfc8032").sign(Api.to_canonical_json(bare).encode()))
         return bare | {"signatures": {user: {f"ed25519:{self.public}": signature}}}
 
 
@@ -70,10 +70,10 @@ async def recover_self_signing(call: Call, user: str, recovery_key: str) -> Sign
         stored = await call("GET", "user", user, "account_data", _SELF_SIGNING)
     except (ValueError, OverflowError, Refused):
         raise wrong from None
-    derived = HKDF(SHA256(), 64, salt=bytes(32), info=_SELF_SIGNING.encode()).derive(storage_key)
+    derived = HKDF(storage_key, 64, bytes(32), SHA256, context=_SELF_SIGNING.encode())
     for sealed in stored.get("encrypted", {}).values():
         ciphertext, iv, mac = (decode_base64(sealed[part]) for part in ("ciphertext", "iv", "mac"))
         if hmac.compare_digest(hmac.digest(derived[32:], ciphertext, "sha256"), mac):
-            cipher = Cipher(algorithms.AES(derived[:32]), modes.CTR(iv))
-            return SigningKey(cipher.decryptor().update(ciphertext).decode())
+            cipher = AES.new(derived[:32], AES.MODE_CTR, nonce=b"", initial_value=iv)
+            return SigningKey(cipher.decrypt(ciphertext).decode())
     raise wrong
