@@ -9,14 +9,14 @@ import os
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import BinaryIO
 
 from agents.upkeep import archive
-from agents.upkeep.files import workspaces
-from agents.workspace.locks import locked
+from agents.upkeep.files import erase_abandoned, workspaces
+from agents.workspace.locks import locked, try_lock
 from config.home import Home
 from config.problem import Problem
 from storage.database import now
@@ -45,14 +45,22 @@ def back_up_to(home: Home, file: Path) -> None:
         raise Problem(f"{file} is a folder. Name a file, such as {file / 'patchroom.tar.gz'}.")
     if file.exists() and not (file.is_file() and (not file.stat().st_size or archive.is_backup(file))):
         raise Problem(f"{file} exists and is not a backup, so it stays. Name another file.")
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=DRAFT) as scratch:
-        draft = Path(scratch, "backup")
+    with scratch_in(file.parent) as scratch:
+        draft = scratch / "backup"
         draft.touch(mode=0o600)
         with draft.open("wb") as target:
-            back_up(home, target, Path(scratch))
+            back_up(home, target, scratch)
             target.flush()
             os.fsync(target.fileno())
         draft.replace(file)
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """A backup that was killed leaves its own behind, with a copy of the record, for the next to erase."""
+    erase_abandoned(folder.glob(f"{DRAFT}*/"))
+    with tempfile.TemporaryDirectory(dir=folder, prefix=DRAFT) as scratch, try_lock(Path(scratch)):
+        yield Path(scratch)
 
 
 def back_up(home: Home, target: BinaryIO, scratch: Path) -> None:

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,7 @@ HOUR = 3600
 UNUSED_FOR = 30 * 24 * HOUR
 LARGEST_LOG = 10 * 2**20
 
-# A younger tree may be about to get its lock.
+# A younger folder may be about to get its lock.
 _YOUNG = 60
 
 
@@ -41,31 +42,31 @@ def forget_gates(home: Home, unused_for: float = 0) -> None:
                     result.unlink()
 
 
+def erase_abandoned(folders: Iterable[Path]) -> None:
+    """Those whose maker holds a lock on them for as long as it lives."""
+    for folder in folders:
+        with suppress(OSError):
+            if not _newer(folder, _YOUNG):
+                with try_lock(folder) as abandoned:
+                    if abandoned:
+                        erase(folder)
+
+
 def _sweep(workspace: Path, unused_for: float) -> None:
-    environments, trees, index = (
-        workspace / "environments",
-        workspace / "trees",
-        workspace / "cache" / "search",
-    )
-    # Searching leaves no trace, but a team that searches also fetches.
-    idle = not _newer(workspace / "repository.git.lock", unused_for)
-    for segment in index.glob("*.*") if idle else ():
-        if not _newer(segment, unused_for):
-            with try_lock(index / "lock") as unused:
-                if unused:
-                    segment.unlink()
-    for environment in environments.glob("*/"):
+    trees, index = workspace / "trees", workspace / "cache" / "search"
+    with try_lock(index / "lock") as unused:
+        segments = [*index.glob("*.*")] if unused else []
+        if not any(_newer(segment, unused_for) for segment in segments):
+            for segment in segments:
+                segment.unlink()
+    for environment in workspace.glob("environments/*/"):
         if not _newer(environment, unused_for):
             with try_lock(environment) as unused:
                 if unused:
                     # Moved first, so that a crash can't leave half an environment in the cache.
                     trees.mkdir(exist_ok=True)
                     erase(environment.rename(trees / secrets.token_hex(6)))
-    for tree in trees.glob("*/"):
-        if not _newer(tree, _YOUNG):
-            with try_lock(tree) as abandoned:
-                if abandoned:
-                    erase(tree)
+    erase_abandoned(trees.glob("*/"))
     clone = workspace / "repository.git"
     # What a killed git leaves. A living one is stopped after half an hour.
     for leftover in (*clone.glob("index-*/"), *clone.glob("objects/pack/tmp_*")):

@@ -20,7 +20,7 @@ def backup(
     home: HomeOption = None,
 ) -> None:
     """Copy a home, running or not, into one private file. It holds every key and secret of the home."""
-    from agents.upkeep.backup import back_up, back_up_to
+    from agents.upkeep.backup import back_up, back_up_to, scratch_in
 
     at = home_at(home)
     if str(file) != "-":
@@ -31,8 +31,8 @@ def backup(
     elif sys.stdout.isatty():
         raise Problem("Standard output is a terminal. Name a file, or pipe the backup into a program.")
     else:
-        with tempfile.TemporaryDirectory() as scratch:
-            back_up(at, sys.stdout.buffer, Path(scratch))
+        with scratch_in(Path(tempfile.gettempdir())) as scratch:
+            back_up(at, sys.stdout.buffer, scratch)
 
 
 def restore(

@@ -1,5 +1,6 @@
 import gzip
 import io
+import os
 import random
 import sqlite3
 import subprocess
@@ -10,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from agents.upkeep import archive
-from agents.upkeep.backup import back_up, back_up_to
+from agents.upkeep.backup import DRAFT, back_up, back_up_to, scratch_in
 from agents.upkeep.restore import restore
 from config.home import Home
 from config.lock import AlreadyRunning, locked
@@ -141,6 +142,16 @@ def test_a_backup_that_failed_midway_is_neither_kept_nor_restored(home, tmp_path
         back_up(home, piped := io.BytesIO(), tmp_path)
     with pytest.raises(Problem, match="cut short"):
         put_back(piped.getvalue(), tmp_path / "new")
+
+
+def test_a_backup_erases_the_draft_of_one_that_was_killed_but_not_of_one_under_way(home, tmp_path):
+    with scratch_in(tmp_path) as under_way:
+        (killed := tmp_path / f"{DRAFT}killed").mkdir()
+        (killed / "snapshot").touch()
+        for draft in (under_way, killed):
+            os.utime(draft, (0, 0))
+        back_up_to(home, tmp_path / "b")
+        assert [*tmp_path.glob(f"{DRAFT}*")] == [under_way]
 
 
 @pytest.mark.parametrize("newer", [{"format": archive.FORMAT + 1}, {"schema_version": schema_version() + 1}])

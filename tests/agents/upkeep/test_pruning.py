@@ -58,8 +58,15 @@ def test_files_go_when_long_unused_and_never_while_a_job_holds_them(tmp_path):
     home, long_ago = Home(tmp_path), (time.time() - files.UNUSED_FOR - 1,) * 2
     gone = ["1/trees/left", "1/environments/old", "1/cache/search/1.a", "1/repository.git/index-x"]
     held = ["1/trees/held", "1/environments/held"]
-    old = [*gone, *held, "1/cache/search/lock", "2/cache/search/1.a", "1/repository.git/objects"]
-    fresh = ["1/trees/new", "1/environments/new", "2/repository.git.lock"]
+    old = [
+        *gone,
+        *held,
+        "1/cache/search/lock",
+        "2/cache/search/lock",
+        "2/cache/search/1.a",
+        "1/repository.git/objects",
+    ]
+    fresh = ["1/trees/new", "1/environments/new", "1/repository.git.lock", "2/cache/search/2.a"]
     for name in old + fresh:
         (path := tmp_path / "teams" / name).parent.mkdir(parents=True, exist_ok=True)
         path.touch() if "search" in name or name.endswith("lock") else path.mkdir()
