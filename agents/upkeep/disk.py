@@ -7,45 +7,22 @@ recorded, because every write of the work looks at the disk first.
 import asyncio
 import logging
 import os
-import shutil
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from pathlib import Path
 
 from agents.messages.post import Address, in_room, post
 from agents.messages.rooms import Notice, direct
 from agents.messages.teams import Trouble
 from agents.teams.people import owners
+from agents.upkeep import space
 from agents.upkeep.files import HOUR, forget_gates, sweep_files
 from config.accounts import Account
 from config.home import Home
 from storage import outbox, upkeep
 from storage.database import Database, Tx, before_write, now
 
-_MB = 10**6
-FLOOR = 256 * _MB
-_FEWEST_INODES = 200
-# Bytes a second. The disk is looked at often enough that a writer this fast can't fill it unseen.
-_FASTEST_WRITER = 2000 * _MB
+_LARGEST_RESERVE = 16 * space.MB
 _LONGEST_HOLD = 600
-
-
-def free_in(folder: Path) -> int:
-    about = os.statvfs(folder)
-    no_inodes = about.f_files and about.f_favail < _FEWEST_INODES
-    return 0 if no_inodes else about.f_bavail * about.f_frsize
-
-
-def floor_of(folder: Path) -> int:
-    """Work stops below it, and goes on at twice as much."""
-    return min(FLOOR, shutil.disk_usage(folder).total // 10)
-
-
-def shortage_in(folder: Path) -> str | None:
-    free, floor = free_in(folder), floor_of(folder)
-    if free >= floor:
-        return None
-    return f"The disk of {folder} is full: {free // _MB} MB are free, and work needs {2 * floor // _MB} MB."
 
 
 class Disk:
@@ -53,7 +30,7 @@ class Disk:
         self._home = home
         # Given up when the disk fills, so that the news of it can still be stored and sent.
         self._reserve = home.root / "reserve"
-        self._floor = floor_of(home.root)
+        self._floor = space.floor_of(home.root)
         self._roomy, self._full = asyncio.Event(), asyncio.Event()
         self._full_since = 0
         self._hold = 1
@@ -84,9 +61,8 @@ class Disk:
             if self._roomy.is_set():
                 await asyncio.to_thread(self._set_aside)
             while self._roomy.is_set():
-                pause = min(max(free_in(self._home.root) / _FASTEST_WRITER, 0.1), 10)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._full.wait(), pause)
+                    await asyncio.wait_for(self._full.wait(), space.seconds_to_next_look(self._home.root))
                 self._look()
             await self._wait_for_room(db)
             self._full.clear()
@@ -99,7 +75,7 @@ class Disk:
         await db.write(_tell, self._full_since, text)
         await asyncio.to_thread(sweep_files, self._home, HOUR)
         held = 0
-        while held < self._hold or free_in(self._home.root) < 2 * self._floor:
+        while held < self._hold or space.free_in(self._home.root) < 2 * self._floor:
             await asyncio.sleep(1)
             held += 1
             # A team that is given work meanwhile hears why nothing happens.
@@ -115,7 +91,7 @@ class Disk:
             await self._roomy.wait()
 
     def _look(self) -> None:
-        if self._roomy.is_set() and (shortage := shortage_in(self._home.root)):
+        if self._roomy.is_set() and (shortage := space.shortage_in(self._home.root)):
             self._reserve.unlink(missing_ok=True)
             logging.getLogger("patchroom").error("%s", shortage)
             # Work that fills the disk by itself would otherwise do so again at once, over and over.
@@ -127,7 +103,7 @@ class Disk:
 
     def _set_aside(self) -> None:
         with suppress(OSError), self._reserve.open("ab") as reserve:
-            os.posix_fallocate(reserve.fileno(), 0, min(self._floor // 2, 16 * _MB))
+            os.posix_fallocate(reserve.fileno(), 0, min(self._floor // 2, _LARGEST_RESERVE))
 
 
 def _marker(since: int, place: str) -> str:

@@ -28,7 +28,7 @@ LONGEST_CHECK = 120
 
 
 def doctor(home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Check git, the sandbox, the disk, Matrix, the model, the coders and GitHub, with a remedy for each."""
+    """Check git, the sandbox, the disk, Matrix, the model, the coders, GitHub and the workers."""
     from config.settings import load_settings
 
     place = home_at(home)
@@ -55,6 +55,7 @@ async def _check_all(home: Home, settings: "Settings") -> list["Check"]:
         model(settings),
         coders(settings),
         github(settings),
+        workers(settings),
     )
     return [check for part in await asyncio.gather(*parts) for check in part]
 
@@ -87,7 +88,7 @@ async def machine(settings: "Settings") -> list["Check"]:
 
 
 async def _disk(home: Home) -> list["Check"]:
-    from agents.upkeep.disk import free_in, shortage_in
+    from agents.upkeep.space import free_in, shortage_in
 
     async def look() -> str:
         folder = next(folder for folder in (home.root, *home.root.parents) if folder.exists())
@@ -155,6 +156,22 @@ async def github(settings: "Settings") -> list["Check"]:
         return f"Signed in as {await check_github(settings.github)}."
 
     return await _tried("github", sign_in)
+
+
+async def workers(settings: "Settings") -> list["Check"]:
+    async def ask() -> str:
+        from agents.jobs.extra import require_temporal
+
+        require_temporal()
+        from agents.jobs.fleet.temporal import Temporal, no_worker
+
+        temporal = await Temporal.connect(jobs, lazy=True)
+        if not await temporal.has_workers(jobs.queue):
+            raise Problem(no_worker(jobs.queue))
+        return f"Temporal at {jobs.temporal} answers, and the queue {jobs.queue} is served."
+
+    jobs = settings.jobs
+    return await _tried("workers", ask) if jobs.temporal else []
 
 
 async def _matrix(home: Home, settings: "Settings") -> list["Check"]:

@@ -20,6 +20,9 @@ class TemporalServer:
         command = ["temporal", "server", "start-dev", "--headless", "--disable-config-file"]
         command += ["--disable-config-env", "--ip", "127.0.0.1", "--port", str(self.port)]
         command += ["--dynamic-config-value", "frontend.enableServerVersionCheck=false"]
+        # Priorities hold only within a partition.
+        for side in ("Read", "Write"):
+            command += ["--dynamic-config-value", f"matching.numTaskqueue{side}Partitions=1"]
         env = os.environ | {"TEMPORAL_VERSION_CHECK_DISABLED": "1"}
         self.process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         assert self.process.stdout.readline(), "temporal did not start"

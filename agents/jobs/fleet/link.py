@@ -39,6 +39,10 @@ class Unwanted(Exception):
     """The bots said to stop."""
 
 
+class Unfit(Problem):
+    """This worker cannot do the job, though another may."""
+
+
 def shared_key(home: Home, settings: JobSettings, *, make: bool = False) -> str:
     if settings.key:
         return settings.key.get_secret_value().strip()

@@ -14,7 +14,8 @@ from pydantic_core import to_jsonable_python
 from agents.jobs.channel import Remark, Usage
 from agents.jobs.fleet import shipping
 from agents.jobs.fleet.copies import Copy, folder_for
-from agents.jobs.fleet.link import VERSION, Broken, Link, Unwanted
+from agents.jobs.fleet.headroom import require_room, while_roomy
+from agents.jobs.fleet.link import VERSION, Broken, Link, Unfit, Unwanted
 from agents.jobs.fleet.orders import remarks_in
 from agents.jobs.fleet.shipping import Cargo
 from agents.jobs.job import Site
@@ -22,7 +23,7 @@ from agents.jobs.performing import WiredChannel, perform, workspace_at
 from agents.jobs.wire import packed
 from agents.workspace.repository import Repository
 from config.home import Home
-from config.problem import Problem, as_problem
+from config.problem import as_problem
 from config.redaction import Redactor
 from config.settings import Settings
 
@@ -31,10 +32,6 @@ Totals = dict[str, dict[str, int]]
 _Ending = tuple[object, IO[bytes] | None]
 
 _RECONNECT_SECONDS = 1
-
-
-class Unfit(Problem):
-    """This worker cannot begin the job, though another may."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +64,7 @@ class Shift:
     async def see_through(self, patience: float) -> None:
         """Until the bots have the ending, or don't want it. They have `patience` to answer at first."""
         address = self._station.settings.jobs.bots or self._station.settings.jobs.listen
+        await require_room(self._station.home)
         give_up_at = time.monotonic() + patience
         async with self._held:
             try:
@@ -76,6 +74,8 @@ class Shift:
                     except Broken as why:
                         if not self._work and time.monotonic() > give_up_at:
                             raise Unfit(f"can't reach the bots at {address}: {why}.") from None
+                    if self._work and self._work.done() and (unfit := self._work.exception()):
+                        raise unfit
                     await asyncio.sleep(_RECONNECT_SECONDS)
             except Unwanted:
                 return None
@@ -137,20 +137,19 @@ class Shift:
             workspace = workspace_at(folder, settings)
             await _bring_up_to_date(workspace.repository, cargo, link)
         site = Site(self._station.home, settings, self._channel, workspace)
-        return asyncio.create_task(self._perform(order, site, cargo))
+        return asyncio.create_task(while_roomy(site.home, self._perform(order, site, cargo)))
 
     async def _perform(self, order: dict[str, Any], site: Site, cargo: Cargo | None) -> _Ending:
         try:
             ending = to_jsonable_python(await perform(order, site))
-            return ending, await self._pack_what_is_new(
-                site.workspace.repository, ending, cargo
-            ) if cargo else None
+            return ending, await self._pack_what_is_new(site, ending, cargo)
         except Exception as error:
             return packed(as_problem(error)), None
 
-    async def _pack_what_is_new(
-        self, repository: Repository, ending: object, cargo: Cargo
-    ) -> IO[bytes] | None:
+    async def _pack_what_is_new(self, site: Site, ending: object, cargo: Cargo | None) -> IO[bytes] | None:
+        if cargo is None:
+            return None
+        repository = site.workspace.repository
         if not (made := await shipping.commits_named(repository, ending) - cargo.commits):
             return None
         pack = self._held.enter_context(shipping.spool(repository))
@@ -173,7 +172,11 @@ async def _bring_up_to_date(repository: Repository, cargo: Cargo, link: Link) ->
 
 
 async def _deliver(link: Link, work: asyncio.Task[_Ending]) -> None:
-    ending, pack = await asyncio.shield(work)
+    try:
+        ending, pack = await asyncio.shield(work)
+    except Unfit:
+        link.close()
+        return
     link.send(ending=ending, with_commits=bool(pack))
     if pack:
         with suppress(Broken):

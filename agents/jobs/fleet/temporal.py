@@ -20,7 +20,7 @@ from config.jobs import JobSettings
 from config.problem import Problem, Transient
 
 ACTIVITY = "patchroom-shift"
-# The type of failure of a worker that could not begin, whose message is for the room.
+# The type of failure of a worker that cannot do the job, whose message is for the room.
 UNFIT = "Unfit"
 
 _CALL_SECONDS = 10
@@ -34,6 +34,10 @@ _POLLED_WITHIN = 75
 def light(queue: str) -> str:
     """Searches have slots of their own. A coder may be waiting for one, in the last of the others."""
     return f"{queue}/light"
+
+
+def no_worker(queue: str) -> str:
+    return f"No worker serves the queue {queue}. Start one: patchroom worker --queue {queue}"
 
 
 @dataclass(frozen=True)

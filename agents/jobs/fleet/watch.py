@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from agents.jobs.fleet.posting import Posting
-from agents.jobs.fleet.temporal import Placing, Temporal
+from agents.jobs.fleet.temporal import Placing, Temporal, no_worker
 from agents.messages.post import in_room, post
 from agents.messages.rooms import Notice
 from config.accounts import Account
@@ -68,7 +68,7 @@ class Watcher:
         elif min(held, _waited(posting)) > _HEARTBEATS_OUT_OF_TOUCH * self._heartbeat:
             posting.end(Transient("The job's worker reaches Temporal, but no longer the bots."))
         elif not await self._temporal.has_workers(queue):
-            return f"No worker serves the queue {queue}. Start one: patchroom worker --queue {queue}"
+            return no_worker(queue)
         elif standing.refused_at > self._started_at:
             return standing.refusal
         return ""

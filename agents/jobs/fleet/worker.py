@@ -12,8 +12,8 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
 from agents.jobs.fleet import copies
-from agents.jobs.fleet.link import shared_key, tls_context
-from agents.jobs.fleet.shift import Shift, Station, Totals, Unfit
+from agents.jobs.fleet.link import Unfit, shared_key, tls_context
+from agents.jobs.fleet.shift import Shift, Station, Totals
 from agents.jobs.fleet.temporal import ACTIVITY, UNFIT, JobWorkflow, Temporal, light
 from agents.jobs.slots import LIGHT_JOBS_AT_ONCE
 from agents.traces.exporting import exporting

@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import time
-from contextlib import ExitStack, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import pytest
 from temporalio.client import Client, WorkflowExecutionStatus
@@ -12,10 +12,17 @@ from temporalio.service import RPCError
 
 from agents.jobs.channel import Remark
 from agents.jobs.fleet import copies, posting
+from agents.jobs.fleet.worker import serve
+from agents.jobs.gates import RunGate
 from agents.jobs.repository import Clone
+from agents.upkeep import space
 from agents.workspace.recipe import Recipe
+from bot.cli import doctor
 from config.home import Home
+from config.log import about
 from config.problem import Problem, Transient
+from config.redaction import Redactor
+from config.settings import Settings
 from storage import postings
 from tests.support.jobs import Glance, Look, LookAsModel, Shell, Spend, Wait
 from tests.support.patchroom import PATIENCE
@@ -30,6 +37,18 @@ EARLY, LATE = (Remark(person="@ada:x", text=text) for text in ("early", "late"))
 
 def pids(cues, request=1):
     return [int(cue.name.rpartition("-")[2]) for cue in cues.glob(f"asked-{request}-by-*")]
+
+
+@asynccontextmanager
+async def worker_here(folder, jobs):
+    """In this process, which is cheaper where no test kills it."""
+    settings = Settings(jobs=jobs, sandbox="none")
+    serving = asyncio.create_task(serve(Home(folder), settings, Redactor(), lambda: None))
+    try:
+        yield
+    finally:
+        serving.cancel()
+        await asyncio.wait([serving])
 
 
 async def stop_the_bots(desk, job):
@@ -106,8 +125,8 @@ async def test_a_worker_that_is_cut_off_from_the_bots_is_stopped_through_tempora
 async def test_a_job_moves_on_from_a_killed_worker_and_from_a_stopped_one(temporal, tmp_path, cues):
     jobs = temporal.jobs(heartbeat="4s")
     spend = Spend(cues=cues, requests=2)
-    with ExitStack() as stack:
-        started = [stack.enter_context(Worker(tmp_path / name, jobs)) for name in "abc"]
+    async with AsyncExitStack() as stack:
+        started = [stack.enter_context(Worker(tmp_path / name, jobs)) for name in "ab"]
         workers = {worker.ready().pid: worker for worker in started}
         async with open_desk(tmp_path / "home", jobs=jobs) as desk:
             job = desk.start(spend)
@@ -133,10 +152,11 @@ async def test_a_job_moves_on_from_a_killed_worker_and_from_a_stopped_one(tempor
             (second,) = await until(lambda: pids(cues, 2))
             workers[second].process.send_signal(signal.SIGTERM)
             assert await asyncio.to_thread(workers[second].process.wait) == 0
+            await stack.enter_async_context(worker_here(tmp_path, jobs))
             await until(lambda: len(pids(cues, 2)) == 2)
             (cues / "answer-2").touch()
             done = await job
-            assert {first, second, done.pid} == set(workers)
+            assert {first, second, done.pid} == {*workers, os.getpid()}
             assert (done.remarks, await desk.requests()) == (("early",), 1 + 2 + 2)
 
 
@@ -234,12 +254,57 @@ async def test_the_room_hears_once_why_work_waits(tmp_path):
         with server:
             assert len(await notice(desk, "patchroom worker --queue gpu")) == 1
             unwanted.cancel()
-            with Worker(tmp_path / "stranger", jobs | {"key": "another " * 5}, "--queue", "gpu"):
+            async with worker_here(tmp_path, jobs | {"key": "another " * 5, "queue": "gpu"}):
                 await notice(desk, "they hold another key")
             with Worker(tmp_path / "worker", jobs, "--queue", "gpu") as worker:
                 assert await wanted == worker.pid
                 await all_forgotten(desk)
     assert line.doing[-1] == ""
+
+
+async def test_a_worker_with_a_full_disk_gives_no_result_and_the_room_hears_why(
+    temporal, tmp_path, cues, monkeypatch
+):
+    """The disk fills just before the job ends, between two looks at it."""
+    jobs, home, free = temporal.jobs(heartbeat="3s"), Home(tmp_path / "worker"), [10**12]
+    monkeypatch.setattr(space, "free_in", lambda _: free[0])
+    remembered = copies.cache_of(home).workspace(1) / "cache/gates/tree.json"
+    remembered.parent.mkdir(parents=True)
+    async with worker_here(home.root, jobs), open_desk(tmp_path / "home", jobs=jobs) as desk:
+        job = desk.start(Spend(cues=cues, requests=1))
+        await until(lambda: pids(cues))
+        remembered.touch()
+        free[0] = 0
+        (cues / "answer-1").touch()
+        await notice(desk, f"The disk of {home.root} is full")
+        assert not job.done() and not remembered.exists()
+        free[0] = 10**12
+        await job
+        assert await desk.requests() == 2
+
+
+async def test_doctor_says_whether_a_worker_serves_the_queue(fleet):
+    async def check(queue):
+        (found,) = await doctor.workers(Settings(jobs=fleet[0] | {"queue": queue}))
+        return found
+
+    assert "patchroom worker --queue idle" in (await check("idle")).detail
+
+    async def served():
+        return (await check(fleet[0]["queue"])).ok
+
+    await until(served)
+
+
+async def test_a_workers_gate_is_a_span_of_its_step(fleet, collector, tmp_path):
+    source, trace, step = make_repo(tmp_path / "source", {}), "7" * 32, "5" * 16
+    async with open_desk(tmp_path / "home", source, jobs=fleet[0]) as desk:
+        await desk.start(Clone())
+        with about(team="api", card="api-7", trace=trace, span=step):
+            await desk.start(RunGate(recipe=Recipe(gate="true"), commit=git(source, "rev-parse", "HEAD")))
+        (span,) = await until(lambda: [span for span in collector.spans("gate") if span.trace == trace])
+        await all_forgotten(desk)
+    assert (span.parent, span.attributes["patchroom.card"]) == (step, "api-7")
 
 
 async def test_a_worker_keeps_code_and_prunes_it_when_it_is_long_unused(fleet, tmp_path):

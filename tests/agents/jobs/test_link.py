@@ -10,13 +10,14 @@ import pytest
 
 from agents.jobs.fleet.link import VERSION, Broken, Link, Unwanted, shared_key, tls_context
 from agents.jobs.fleet.temporal import Temporal
+from bot.cli.worker import worker
 from config.home import Home
 from config.jobs import JobSettings
 from config.problem import Problem, Transient
 from storage import postings
 from tests.support.jobs import Look
-from tests.support.patchroom import cli
 from tests.support.pools import open_desk, until
+from tests.support.synapse import free_port
 
 
 async def test_a_job_is_given_only_to_one_who_has_both_the_key_and_its_id(temporal, tmp_path):
@@ -105,17 +106,19 @@ async def test_temporal_is_reached_over_mutual_tls_with_an_api_key(temporal, tmp
         await ask(temporal=temporal.address, tls_ca=tmp_path / "absent.pem")
 
 
-def test_a_worker_that_cannot_start_says_what_it_lacks(temporal, tmp_path):
-    hidden = "import sys; sys.modules['temporalio'] = None; from bot.cli.main import main; main()"
-    command = [sys.executable, "-c", hidden, "worker", "--home", tmp_path]
-    without_extra = subprocess.run(command, capture_output=True, text=True)
-    without_address = cli("worker", "--home", tmp_path)
-    (tmp_path / "patchroom.yaml").write_text(f"jobs: {{temporal: {temporal.address}}}")
-    without_key = cli("worker", "--home", tmp_path)
-    for done, words in (without_extra, "extra"), (without_address, "HOST:PORT"), (without_key, "worker.key"):
-        assert done.returncode == 2 and words in done.stderr and done.stderr.count("\n") == 1, done.stderr
+def test_a_worker_that_cannot_start_says_what_it_lacks(tmp_path, monkeypatch):
+    monkeypatch.setattr("config.log.start_log", lambda *_: None)
+    with monkeypatch.context() as hidden, pytest.raises(Problem, match="extra"):
+        hidden.setitem(sys.modules, "temporalio", None)
+        worker(tmp_path)
+    with pytest.raises(Problem, match="HOST:PORT"):
+        worker(tmp_path)
+    (tmp_path / "patchroom.yaml").write_text(f"jobs: {{temporal: 127.0.0.1:{free_port()}}}")
+    with pytest.raises(Problem, match=r"worker\.key"):
+        worker(tmp_path)
 
 
-def test_the_bots_import_temporal_only_when_it_is_configured():
-    check = "import sys, bot.cli.main, bot.running; sys.exit('temporalio' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+def test_the_chat_process_imports_no_heavy_library_that_it_may_never_use():
+    check = "import sys, bot.cli.main, bot.running, bot.matrix.cross_signing; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
+    assert not {"temporalio", "opentelemetry", "cryptography"} & {*loaded.split()}

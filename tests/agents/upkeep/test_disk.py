@@ -1,7 +1,7 @@
 import asyncio
 from contextlib import closing
 
-from agents.upkeep import disk
+from agents.upkeep import space
 from agents.upkeep.disk import Disk
 from config.home import Home
 from config.redaction import Redactor
@@ -13,7 +13,7 @@ from tests.support.record import add_team, transaction
 async def test_what_work_found_on_a_full_disk_is_neither_stored_nor_remembered(tmp_path, monkeypatch):
     """The disk fills between two looks, which the walk on a real small disk can't arrange."""
     home, free, found = Home(tmp_path), [10**12], iter(["red for want of room", "green"])
-    monkeypatch.setattr(disk, "free_in", lambda _: free[0])
+    monkeypatch.setattr(space, "free_in", lambda _: free[0])
     remembered = home.workspace(1) / "cache/gates/tree.json"
     remembered.parent.mkdir(parents=True)
     with transaction(home.database) as tx:
