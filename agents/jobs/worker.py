@@ -16,6 +16,7 @@ from agents.jobs.performing import WiredChannel, perform, workspace_at
 from agents.jobs.wire import Wire, packed
 from agents.traces.exporting import exporting
 from agents.workspace.workspace import Workspace
+from config.collecting import collect_seldom
 from config.home import Home
 from config.log import start_log
 from config.problem import as_problem
@@ -101,4 +102,5 @@ async def serve() -> None:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     asyncio.run(serve())

@@ -15,6 +15,7 @@ from bot.cli.locate import locate
 from bot.cli.record import proof, verify
 from bot.cli.up import up
 from bot.cli.worker import worker
+from config.collecting import collect_seldom
 from config.problem import Problem
 
 app = typer.Typer(
@@ -29,6 +30,7 @@ app.add_typer(blueprint, name="blueprint")
 
 
 def main() -> None:
+    collect_seldom()
     try:
         app(prog_name="patchroom")
     except (Problem, OSError) as error:
