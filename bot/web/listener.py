@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from agents.engine.crew import Crew
 from agents.teams import sign_in
 from bot.commands.declaration import Installation
+from config.address import host_and_port
 from config.problem import Problem, as_problem
 
 
@@ -65,10 +66,9 @@ async def _serve(
 
 
 def _listen(address: str) -> socket.socket:
-    host, _, port = address.rpartition(":")
-    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    family = socket.AF_INET6 if address.startswith("[") else socket.AF_INET
     try:
-        listener = socket.create_server((host.strip("[]"), int(port)), family=family)
+        listener = socket.create_server(host_and_port(address), family=family)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise Problem(

@@ -3,11 +3,8 @@
 import asyncio
 import importlib
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.requests import Request
@@ -17,18 +14,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agents.engine.crew import Crew
 from agents.github.feed import receive
+from agents.outside import serving
 from bot.commands.declaration import Installation
 from bot.web.webhook import Webhook
 from config.problem import as_problem
 
 _MOST_CONNECTIONS = 512
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals belong to the program, which stops this server in its turn."""
-        yield
 
 
 class _Part:
@@ -85,23 +76,9 @@ async def serve(
         Route("/mcp/{rest:path}", mcp),
         Mount("", console),
     ]
-    config = uvicorn.Config(
-        Starlette(routes=routes),
-        ws="none",
-        lifespan="off",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        limit_concurrency=_MOST_CONNECTIONS,
-        timeout_graceful_shutdown=2,
-    )
-    await asyncio.to_thread(config.load)
-    server = _Server(config)
     async with asyncio.TaskGroup() as group:
-        parts = [group.create_task(part.keep()) for part in (mcp, console)]
-        group.create_task(server.serve([listener]))
+        server = serving.serve(Starlette(routes=routes), listener, _MOST_CONNECTIONS, grace=2)
+        tasks = [group.create_task(work) for work in (server, mcp.keep(), console.keep())]
         await stopping.wait()
-        server.should_exit = True
-        for part in parts:
-            part.cancel()
+        for task in tasks:
+            task.cancel()
