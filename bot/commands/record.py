@@ -2,6 +2,7 @@
 
 import re
 
+from agents import board
 from agents.messages.post import File
 from agents.record import decisions
 from agents.record.export import export_bundle, file_name
@@ -42,6 +43,7 @@ def proof(call: Call, card: Card) -> Reply:
 @command(_GROUP, Rank.GUEST)
 def recall(call: Call, team: Here, text: Rest) -> Reply:
     """Finds the runbooks of earlier runs on this repository that are nearest to the text."""
+    board.require_open(team)
     LookUpRunbooks(reply_to=call.reply_to, text=text).send(call.tx, team)
     return None
 

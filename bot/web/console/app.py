@@ -21,7 +21,6 @@ from bot.web.console.entrance import Entrance
 from bot.web.console.rendering import HEADERS, render
 from bot.web.console.visit import Visit, missing
 from config.problem import Problem, as_problem
-from config.redaction import Redactor
 from storage import history, marks
 from storage.database import Database, Tx, now
 
@@ -113,9 +112,8 @@ class _Console:
 
 def _trouble(error: Exception, visit: Visit | None = None) -> Response:
     if isinstance(error, HTTPException):
-        return render(
-            "trouble.html", error.status_code, visit=visit, code=error.status_code, text=error.detail
-        )
+        code = error.status_code
+        return render("trouble.html", code, visit=visit, code=code, text=error.detail)
     code = 409 if isinstance(error, Problem) else 500
     return render("trouble.html", code, code=code, text=str(as_problem(error)))
 
@@ -135,8 +133,9 @@ def _route(path: str, endpoint: _Endpoint, *methods: str) -> Route:
 @asynccontextmanager
 async def mounted(crew: Crew, installation: Installation) -> AsyncIterator[ASGIApp]:
     web = crew.settings.web
+    redactor = await crew.db.read(lambda tx: tx.redactor)
     # Pages are read and drawn on a connection and a thread of their own, so chat never waits behind one.
-    with closing(await asyncio.to_thread(Database, installation.home.database, Redactor())) as reader:
+    with closing(await asyncio.to_thread(Database, installation.home.database, redactor)) as reader:
         home = await reader.read(marks.get, "installation")
         entrance = Entrance(crew.db, web, str(home))
         console = _Console(crew.db, reader, installation, entrance)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,11 +13,16 @@ from starlette.responses import HTMLResponse
 from bot.wording import phrases
 from bot.wording.runs import WAITS
 from bot.wording.text import Text, text
+from config.redaction import SHORTEST_KNOWN, Redactor
 
 _FOLDER = Path(__file__).parent
 # Both are part of each page, so the sign-in page needs nothing else to be public.
 _STYLE = (_FOLDER / "console.css").read_text(encoding="utf-8")
 _SCRIPT = (_FOLDER / "live.js").read_text(encoding="utf-8")
+
+_BY_SHAPE = Redactor()
+# Imported macros don't see a page's own variables.
+_redactor: ContextVar[Redactor] = ContextVar("redactor")
 
 _TONES = {
     "good": "proven passed done succeeded merged finished granted consumed approve passes green",
@@ -45,10 +51,20 @@ HEADERS = {
 
 
 def _shown(value: object) -> object:
-    """As in chat, control and direction characters are spelled out."""
+    """As in chat, secrets are taken out, and control and direction characters are spelled out."""
     if isinstance(value, Text):
-        return Markup(value.html)
-    return text(value).plain if isinstance(value, str) and not isinstance(value, Markup) else value
+        return Markup(_redacted(value.html))
+    return text(_redacted(value)).plain if type(value) is str else value
+
+
+def _redacted(words: str) -> str:
+    """Also before any cut, since half a secret no longer matches."""
+    return _redactor.get().text(words) if len(words) >= SHORTEST_KNOWN else words
+
+
+def _head(words: str, most: int) -> str:
+    words = _redacted(words)
+    return words[:most] + "…" * (len(words) > most)
 
 
 def _moment(at: int) -> Markup:
@@ -74,12 +90,14 @@ _templates = Environment(
 )
 _templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT), "waits": WAITS}
 _templates.filters |= {
-    "clipped": phrases.clipped,
+    "clipped": lambda words, most: phrases.clipped(_redacted(words), most),
     "cost": phrases.cost,
     "counted": phrases.count,
+    "head": _head,
     "lasting": _lasting,
     "moment": _moment,
     "number": "{:,}".format,
+    "redacted": _redacted,
     "spaced": lambda name: str(name).replace("_", " "),
     "tone": lambda state: _TONE_OF.get(state, "plain"),
 }
@@ -87,6 +105,9 @@ for _name in _templates.list_templates():
     _templates.get_template(_name)
 
 
-def render(template: str, status: int = 200, **values: object) -> HTMLResponse:
+def render(
+    template: str, status: int = 200, redactor: Redactor = _BY_SHAPE, **values: object
+) -> HTMLResponse:
+    _redactor.set(redactor)
     page = _templates.get_template(template).render({"visit": None, "live": False} | values)
     return HTMLResponse(page.encode(errors="replace"), status)

@@ -1,7 +1,6 @@
 """The page of one run."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from starlette.responses import Response
 
@@ -21,7 +20,7 @@ from bot.wording import phrases, proofs
 from bot.wording.runs import origin, place, state_of
 from bot.wording.text import web_link
 from config.coders import Tier
-from config.graph import END
+from config.graph import END, Outcome
 from config.layout import lay_out
 from storage import approvals, cards, chain, history, spending, steps, teams
 from storage.approvals import Approval, ApprovalState
@@ -31,6 +30,8 @@ from storage.runs import Run, RunState
 from storage.steps import Step
 
 _AFTERMATH = 30_000
+# Of custom members, and of the reviewer of a pull request.
+_OPINIONS = ("reading", "writing", "review")
 
 
 def page(visit: Visit, id: str) -> Response:
@@ -70,6 +71,7 @@ def page(visit: Visit, id: str) -> Response:
         path=_path(run, taken),
         attempts=attempts_in(records),
         escalations=[record.payload for record in records if record.kind == "escalation"],
+        opinions=[r for r in records if r.kind == "claim" and r.payload.get("about") in _OPINIONS],
         tiers=list(Tier),
         rungs=list(Rung),
         origin=facts.patch and facts.patch.summary and origin(facts.patch),
@@ -101,7 +103,11 @@ def _last_verdict(records: Sequence[Record]) -> Proof | None:
 
 def _path(run: Run, taken: Sequence[Step]) -> dict[str, object]:
     members = [step.member for step in taken] + [END] * (run.state is RunState.SUCCEEDED)
-    return {"members": members, "moves": set(pairwise(members))}
+    moves = {
+        (step.member, following, step.outcome != Outcome.DONE)
+        for step, following in zip(taken, members[1:], strict=False)
+    }
+    return {"members": members, "moves": moves}
 
 
 def _tests(proof: Proof) -> Iterator[tuple[str, str, str, str]]:

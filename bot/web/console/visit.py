@@ -50,7 +50,7 @@ class Visit:
         return number(self.query.get("page", "1"))
 
     def show(self, template: str, **values: object) -> HTMLResponse:
-        return render(template, 200, visit=self, **values)
+        return render(template, 200, self.tx.redactor, visit=self, **values)
 
 
 def number(written: str) -> int:

@@ -1,9 +1,10 @@
 from agents.messages.rooms import direct
 from agents.teams import people
 from agents.teams.teardown import tear_down
-from storage import approvals, outbox, rooms, runs, teams
+from storage import approvals, outbox, outside_steps, rooms, runs, steps, teams
 from storage.grants import Grant, Rank
-from tests.support.pending_run import COMMIT, ask_for, diff_adding, pending_run
+from storage.outside_steps import OutsideStep
+from tests.support.pending_run import COMMIT, SMALL_DIFF, ask_for, diff_adding, pending_run
 from tests.support.record import OWNER, add_team
 from tests.support.web import form_of
 
@@ -47,6 +48,21 @@ async def test_two_people_approve_and_the_room_is_told_of_each(site):
     said = await site.db.read(outbox.waiting_for, rooms.of_team(team.id))
     voters = [letter.payload["message"]["person"] for letter in said if letter.type == "VotedInConsole"]
     assert voters == [OWNER, OWNER, BOB]
+
+
+async def test_without_self_approval_nobody_approves_what_their_own_agent_wrote(site):
+    def hand_in(tx):
+        step = next(step for step in steps.of_run(tx, run.id) if step.member == "fixer")
+        outside_steps.add(tx, OutsideStep(id=step.id, due_at=0, opened_by=BOB, change="d" * 40))
+        ask_for(tx, team, run, "d" * 40, SMALL_DIFF)
+
+    team, run = await waiting(site, {"self_approval": False})
+    async with site.signed_in(BOB) as bob:
+        assert "approve" in await offered(bob)
+        await site.db.write(hand_in)
+        form = form_of(await bob.get("/runs/1"), "/approvals/2") | {"choice": "approve"}
+        assert "own agent" in (await bob.post("/approvals/2", data=form)).text
+    assert (await site.db.read(approvals.get, 2)).state == "pending"
 
 
 async def test_a_form_counts_only_from_our_own_page_and_for_the_commit_that_it_showed(site):

@@ -9,15 +9,17 @@ from agents.engine import transitions
 from agents.record import decisions
 from agents.record.verify import verify
 from agents.teams import people
+from bot.commands.tools import perform
 from bot.web.console import diffs
 from bot.web.console.timeline import timeline
+from config.problem import Problem
 from storage import cards, evidence, teams
 from storage.cards import Card, Details
 from storage.evidence import Record
 from storage.grants import Grant, Rank
 from storage.runs import Run
 from storage.steps import Step
-from tests.support.pending_run import diff_adding, pending_run
+from tests.support.pending_run import COMMIT, diff_adding, pending_run
 from tests.support.record import OWNER, add_team
 from tests.support.web import form_of
 
@@ -89,6 +91,54 @@ async def test_repository_text_stays_text_on_every_page(site):
         else:
             assert page.headers["content-disposition"].startswith("attachment")
     assert sum("&lt;img" in page.text for page in pages) > 10
+
+
+async def test_a_run_shows_githubs_checks_and_what_its_custom_members_said(site):
+    def make(tx):
+        run = pending_run(tx, add_team(tx))
+        checks = {"failed": ["lint"], "passed": [MARKUP], "pending": [], "stopped": []}
+        evidence.for_run(tx, run.id, "lead", "ci", {"commit": COMMIT, "state": "red", **checks})
+        reading = {"about": "reading", "member": "security", "passed": False, "text": "It leaks."}
+        for claim in (reading, {"about": "review", "text": MARKUP}):
+            evidence.for_run(tx, run.id, "verifier", "claim", claim)
+
+    await site.db.write(make)
+    async with site.signed_in(OWNER) as http:
+        page = (await http.get("/runs/1")).text
+    assert "failed</span> lint" in page and "sent back</span>" in page and "It leaks." in page
+    assert page.count("&lt;img") == 2
+
+
+async def test_no_page_shows_a_secret_or_the_half_of_one_that_a_cut_leaves(site):
+    known, shaped = "correct-horse-battery", "ghp_" + "a1" * 18
+
+    def make(tx):
+        tx.redactor.learn([known])
+        told = f"{known} {shaped}"
+        team = worked(tx, "api", told)
+        pending_run(tx, team, reason=f"{'x' * 684} {known}", output=f"{told} {'x' * 19_965}")
+        cards.place(tx, "api-1", "ready", blocked=f"{'x' * 104} {known}")
+
+    await site.db.write(make)
+    async with site.signed_in(OWNER) as http:
+        for address in ("/", "/teams/api", "/cards/api-3", "/runs/2", "/runs/3"):
+            page = (await http.get(address)).text
+            assert "correct-horse" not in page and "a1a1a1" not in page, address
+
+
+async def test_a_right_on_a_team_that_is_gone_opens_no_runbooks_of_the_next(site):
+    def make(tx):
+        gone = add_team(tx, "old", "/srv/api")
+        people.allow(tx, Grant(person=BOB, team=gone.id, rank=Rank.MEMBER), OWNER)
+        teams.update(tx, gone.id, state="closed")
+        worked(tx, "api", "Salaries are wrong")
+
+    await site.db.write(make)
+    async with site.signed_in(BOB) as http:
+        for address in ("/search", "/search?team=old"):
+            assert "Salaries" not in (await http.get(address)).text
+    with pytest.raises(Problem, match="torn down"):
+        await perform(site.db, site.installation, BOB, "recall", {"team": "old", "text": "wrong"}, wait=0)
 
 
 async def test_search_wants_every_word_and_takes_no_operators(site):
