@@ -25,7 +25,8 @@ _version = cache(version)
 class Toolbox(Protocol):
     """What one token can do."""
 
-    instructions: str
+    @property
+    def instructions(self) -> str: ...
 
     async def offers(self) -> Sequence[Offer]: ...
 

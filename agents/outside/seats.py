@@ -17,11 +17,12 @@ _TOKEN_SECONDS = 366 * 86400
 
 
 class Seat(Value):
-    """A coder has no person, and its seat is good for one `step`."""
+    """A coder has no person and no token, and its seat is good for one `step`."""
 
     run: int
     member: str
     person: str = ""
+    token: int = 0
     step: int | None = None
 
     @property
@@ -43,7 +44,14 @@ def seat_of(tx: Tx, token: Credential) -> Seat | None:
     assert token.run and token.person, "a run token names both"
     if people.rank_of(tx, token.person, runs.get(tx, token.run).team) < Rank.MEMBER:
         return None
-    return Seat(run=token.run, member=token.label, person=token.person)
+    return Seat(run=token.run, member=token.label, person=token.person, token=token.id)
+
+
+def require_standing(tx: Tx, id: int) -> None:
+    """A token can be ended while one of its calls is under way."""
+    token = credentials.find(tx, id)
+    if not token or (token.run and not seat_of(tx, token)):
+        raise Problem("The token has ended.")
 
 
 def awaited(tx: Tx, run: Run) -> OutsideStep | None:
@@ -79,7 +87,7 @@ def vacancies(tx: Tx, person: str, team: int | None = None) -> list[Vacancy]:
     return found
 
 
-def take(tx: Tx, card: Card, person: str, *, again: bool) -> Credential:
+def take(tx: Tx, card: Card, person: str, *, again: bool, parent: Credential | None = None) -> Credential:
     """Only `again` ends the seat's earlier token, so of two agents that race for a step, one gets it."""
     people.require(tx, person, card.team, Rank.MEMBER, "fill a role")
     run = runs.latest(tx, card.id)
@@ -93,7 +101,13 @@ def take(tx: Tx, card: Card, person: str, *, again: bool) -> Credential:
     credentials.remove(tx, *_tokens(tx, run))
     evidence.for_run(tx, run.id, person, "seat_taken", {"member": run.member})
     return sign_in.issue(
-        tx, CredentialKind.RUN_TOKEN, _TOKEN_SECONDS, person=person, run=run.id, label=run.member
+        tx,
+        CredentialKind.RUN_TOKEN,
+        _TOKEN_SECONDS,
+        person=person,
+        run=run.id,
+        label=run.member,
+        parent=parent,
     )
 
 

@@ -101,6 +101,7 @@ def _own(tx: Tx, seat: Seat, opened: bool = True) -> tuple[Run, OutsideStep | No
         if (current := steps.open_in(tx, run.id)) and current.id == seat.step:
             return run, None
         raise Problem("Your step has ended.")
+    seats.require_standing(tx, seat.token)
     step = seats.awaited(tx, run) if run.member == seat.member else None
     if step is None:
         raise Problem(f"It is not the {seat.member}'s turn. read_checks with `wait` tells you when it is.")

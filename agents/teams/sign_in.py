@@ -29,15 +29,18 @@ def issue(
     person: str | None = None,
     run: int | None = None,
     label: str = "",
+    parent: Credential | None = None,
 ) -> Credential:
-    """It has no secret until `new_secret` or `send`."""
+    """It has no secret until `new_secret` or `send`, and doesn't outlive its `parent`."""
+    expires_at = now() + 1000 * seconds
     made = Credential(
         kind=kind,
         person=person,
         run=run,
+        parent=parent.id if parent else None,
         label=label,
         created_at=now(),
-        expires_at=now() + 1000 * seconds,
+        expires_at=min(expires_at, parent.expires_at) if parent else expires_at,
     )
     return credentials.add(tx, made)
 

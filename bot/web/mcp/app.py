@@ -19,7 +19,7 @@ from bot.commands import tools as commands
 from bot.commands.declaration import Installation
 from bot.web.mcp.assistant import Assistant
 from storage.credentials import CredentialKind
-from storage.database import Tx
+from storage.database import Database, Tx
 from storage.table import Json
 
 MOST_AT_ONCE = 16
@@ -43,6 +43,28 @@ class _Agent:
         return await desk.answer(self.crew, self.seat, name, arguments)
 
 
+@dataclass
+class _WhileItStands:
+    """A request's body can come long after its headers, and its answer long after that."""
+
+    db: Database
+    token: int
+    toolbox: protocol.Toolbox
+
+    @property
+    def instructions(self) -> str:
+        return self.toolbox.instructions
+
+    async def offers(self) -> Sequence[Offer]:
+        return await self.toolbox.offers()
+
+    async def call(self, name: str, arguments: Json) -> Json | Sequence[str]:
+        await self.db.read(seats.require_standing, self.token)
+        result = await self.toolbox.call(name, arguments)
+        await self.db.read(seats.require_standing, self.token)
+        return result
+
+
 @asynccontextmanager
 async def mounted(crew: Crew, installation: Installation) -> AsyncIterator[ASGIApp]:
     # Building the schemas takes long enough to be felt in chat.
@@ -55,7 +77,7 @@ async def mounted(crew: Crew, installation: Installation) -> AsyncIterator[ASGIA
         if not (token and token.person):
             return None
         if not token.run:
-            return token.id, Assistant(crew, installation, token.person)
+            return token.id, Assistant(crew, installation, token.person, token)
         seat = seats.seat_of(tx, token)
         return (token.id, _Agent(crew, seat)) if seat else None
 
@@ -73,7 +95,7 @@ async def mounted(crew: Crew, installation: Installation) -> AsyncIterator[ASGIA
             id, toolbox = admitted
             under_way[id] += 1
             try:
-                await protocol.answer(toolbox, scope, receive, send)
+                await protocol.answer(_WhileItStands(crew.db, id, toolbox), scope, receive, send)
             finally:
                 under_way.subtract([id])
                 if not under_way[id]:

@@ -13,6 +13,7 @@ from agents.teams import people, sign_in
 from bot.commands import tools as commands
 from bot.commands.declaration import DECLARED, Installation
 from config.problem import Problem
+from storage.credentials import Credential
 from storage.database import Tx, now
 from storage.grants import Rank
 from storage.table import Json
@@ -31,7 +32,7 @@ class Turns(Tool):
 
 class TakeTurn(Tool):
     """Gives a token for the step that a card waits for. Connect to this server with it to get the run's
-    tools. It is good for that member of that run, until the run ends."""
+    tools. It is good for that member of that run, until the run or your own token ends."""
 
     card: Line = Field(min_length=1, description="A card's id, from `turns`.")
     again: bool = Field(False, description="End the token that was given for this step before.")
@@ -45,6 +46,7 @@ class Assistant:
     crew: Crew
     installation: Installation
     person: str
+    token: Credential
     instructions = (
         "Patchroom's teams of bots fix repositories. You act with one person's rights. Where an answer names "
         "a `!command`, the tool of that name does it; if there is none, the person must send it in chat. "
@@ -72,7 +74,8 @@ class Assistant:
         )
         if outcome.failed:
             raise Problem(outcome.text.plain)
-        later = "" if outcome.finished else "It is not done yet. What comes of it goes to the person in chat."
+        done = outcome.finished and not outcome.awaits_approval
+        later = "" if done else "It is not done yet. What comes of it goes to the person in chat."
         return [*filter(None, (outcome.text.plain, later, *map(_shown, outcome.files)))] or ["Done."]
 
     async def _turns(self, call: Turns) -> Json:
@@ -88,7 +91,7 @@ class Assistant:
 
     def _take(self, tx: Tx, call: TakeTurn) -> Json:
         card = commands.card_named(tx, self.person, call.card)
-        made = seats.take(tx, card, self.person, again=call.again)
+        made = seats.take(tx, card, self.person, again=call.again, parent=self.token)
         return {"card": card.id, "member": made.label, "token": sign_in.new_secret(tx, made)}
 
 

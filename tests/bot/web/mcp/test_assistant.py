@@ -1,6 +1,7 @@
 """A personal token."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -12,7 +13,7 @@ from agents.teams import people, sign_in
 from bot.commands.declaration import DECLARED
 from bot.web.mcp.app import MOST_AT_ONCE
 from config.accounts import Account
-from storage import approvals, cards, teams
+from storage import approvals, cards, credentials, errands, teams
 from storage.approvals import Action
 from storage.credentials import CredentialKind
 from storage.grants import Grant, Rank
@@ -116,6 +117,30 @@ async def test_the_door_refuses_what_is_not_a_standing_token_from_a_program(serv
     assert await status_for(url, token, b" " * (LARGEST_REQUEST + 1)) == 413
     for broken in (b"{", b"[" * 100_000, b"\xff"):
         assert await status_for(url, token, broken) == 400
+
+
+async def test_a_request_that_began_before_its_token_ended_does_nothing_after(server):
+    def end_tokens(tx):
+        credentials.remove(tx, *credentials.of_person(tx, OWNER))
+
+    async def slowly():
+        yield b" "
+        assert await status_for(server.url, token) == 200
+        await server.crew.db.write(end_tokens)
+        fix = {"name": "fix", "arguments": {"team": "api", "text": "Too late"}}
+        yield json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": fix}).encode()
+
+    token = await server.token(OWNER)
+    await status_for(server.url, token, slowly())
+    assert await server.crew.db.read(cards.find, "api-2") is None
+
+    async with server.assistant(OWNER) as ada:
+        with server.crew.db.watch("errands") as watch:
+            waiting = asyncio.create_task(ada.refused("recall", team="api", text="sizes"))
+            await watch.changed()
+        await server.crew.db.write(end_tokens)
+        await server.crew.db.write(errands.drop, 1)
+        assert "has ended" in await waiting
 
 
 async def test_one_token_cannot_hold_every_connection(server):

@@ -7,12 +7,14 @@ import pytest
 from agents import board
 from agents.engine import transitions
 from agents.facts import Facts
-from agents.outside import writing
+from agents.outside import seats, writing
 from agents.outside.tools import LARGEST_CHANGE
 from agents.teams import people
+from config.problem import Problem
 from config.redaction import REDACTED
-from storage import cards, evidence, outside_steps, runs, steps, teams
+from storage import cards, credentials, evidence, outside_steps, runs, steps, teams
 from storage.cards import Details, Kind
+from storage.credentials import CredentialKind
 from storage.grants import Grant, Rank
 from tests.support.mcp import connected, served, status_for
 from tests.support.patchroom import CALC, PATIENCE, broken_repo
@@ -193,6 +195,19 @@ async def test_a_seat_has_one_holder_who_must_keep_their_rights(waiting):
         await waiting.crew.db.write(lambda tx: board.cancel(tx, cards.get(tx, "calc-1"), OWNER, "Enough."))
         assert await status_for(waiting.url, adas) == 401
         assert "not waiting for an outside agent" in await ada.refused("take_turn", card="calc-1")
+
+
+async def test_a_runs_token_ends_with_the_personal_token_that_took_it(waiting):
+    def end_personal(tx):
+        credentials.remove(tx, *credentials.of_person(tx, BOB, CredentialKind.PERSONAL_TOKEN))
+
+    async with waiting.seated(BOB, "calc-1") as fixer:
+        await fixer("open_step")
+    seat = await waiting.crew.db.read(lambda tx: seats.seat_of(tx, credentials.of_run(tx, 1)[0]))
+    await waiting.crew.db.write(end_personal)
+    assert await status_for(waiting.url, fixer.token) == 401
+    with pytest.raises(Problem, match="has ended"):
+        await waiting.crew.db.write(writing.hand_in, seat, 1, "c" * 40)
 
 
 @pytest.mark.parametrize(
