@@ -78,6 +78,12 @@ def waits_for(tx: Tx, approval: Approval, person: str) -> bool:
     )
 
 
+def asked_at(tx: Tx, place: str) -> list[int]:
+    """The open requests there that belong to no run, such as a teardown's."""
+    letters = {a.id: outbox.marked(tx, requests.marker_of(a.id)) for a in approvals.pending(tx) if not a.run}
+    return [id for id, letter in letters.items() if letter and letter.place == place]
+
+
 def has_coder(tx: Tx, approval: Approval, settings: Settings) -> bool:
     fixer = runs.get(tx, approval.run).graph.nodes.get(Member.FIXER) if approval.run else None
     return bool((fixer and fixer.outside) or teams.get(tx, approval.team).models.over(settings).rungs())
@@ -127,9 +133,7 @@ def _meant(call: Call, card: Card | None) -> Approval:
         if asked := approvals.of_run(tx, run):
             return asked[-1]
         raise Problem(f"{card.id} has no request for approval. !status {card.id} says where it stands.")
-    letters = {a.id: outbox.marked(tx, requests.marker_of(a.id)) for a in approvals.pending(tx) if not a.run}
-    here = [id for id, letter in letters.items() if letter and letter.place == call.reply_to.place]
-    if len(here) == 1:
+    if len(here := asked_at(tx, call.reply_to.place)) == 1:
         return approvals.get(tx, here[0])
     waiting = [a.run for a in approvals.pending(tx, call.team.id) if a.run] if call.team else []
     example = f", as in {runs.get(tx, waiting[-1]).card}" if waiting else ""

@@ -10,9 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 import bot.wording  # noqa: F401
 from agents.manager import confirming
 from agents.manager.tool import Tool
+from agents.messages.approvals import ApprovalRequest
 from agents.messages.post import Address, File, Message, post
 from agents.messages.rooms import Notice
-from agents.teams import people
+from agents.teams import people, teardown
 from bot.commands.declaration import DECLARED, Call, Command, Installation, Parameter, Reads, declared
 from bot.commands.invoke import permitted
 from bot.wording.text import Text, lines
@@ -54,6 +55,10 @@ class Outcome:
         """Background work has reported a failure. A refusal of the command itself is raised."""
         return any(isinstance(message, Notice) for message in self.messages)
 
+    @property
+    def awaits_approval(self) -> bool:
+        return any(isinstance(message, ApprovalRequest) for message in self.messages)
+
 
 def tools(rank: Rank = Rank.OWNER) -> tuple[Tool, ...]:
     """Those that someone of the rank may use."""
@@ -68,22 +73,16 @@ async def perform(
     arguments: Mapping[str, object],
     *,
     wait: float = 60,
-    by_tool: bool = True,
-    approval: int | None = None,
 ) -> Outcome:
-    """Runs a command with the person's rights, and waits so many seconds for its errands' replies.
-
-    `by_tool=False` is for the person's own click, and `approval` is the request that the click answers.
-    """
+    """Runs a command with the person's rights, and waits so many seconds for its errands' replies."""
 
     def begin(tx: Tx) -> tuple[int, bool]:
         id = calls.listen(tx, wait + 5, quiet=True)
         reply_to = Address(account=Account.MANAGER, place=rooms.of_person(person), call=id)
-        call = Call(
-            tx, installation, person, f"call-{id}", now(), False, reply_to, approval=approval, by_tool=by_tool
-        )
-        if not (confirmation := put_to_person(call, name, arguments)):
-            run(call, name, checked(call, name, arguments))
+        call = Call(tx, installation, person, f"call-{id}", now(), False, reply_to, by_tool=True)
+        read = checked(call, name, arguments)
+        if not (confirmation := put_to_person(call, name, arguments, read)):
+            run(call, name, read)
         return id, confirmation is not None
 
     with db.watch("answers", "errands") as watch:
@@ -100,12 +99,12 @@ async def perform(
     return Outcome(outcome.messages, outcome.finished and not unconfirmed)
 
 
-def put_to_person(call: Call, name: str, given: Mapping[str, object]) -> Confirmation | None:
-    """Asks the person in chat, if the command is one that a tool may not run on its own word."""
-    command, arguments = declared(name), checked(call, name, given)
-    destroys = command.destroys and not arguments.get("dry")
-    # A set-up command runs with a network, so it could send the code away.
-    if not (call.by_tool and (destroys or "setup" in arguments)):
+def put_to_person(
+    call: Call, name: str, given: Mapping[str, object], arguments: Mapping[str, object]
+) -> Confirmation | None:
+    """Asks the person in chat, if a tool may not run it on its own word. `arguments` are `checked` ones."""
+    command = declared(name)
+    if not _needs_confirming(call.tx, command, arguments):
         return None
     confirmation = Confirmation(
         person=call.person,
@@ -117,6 +116,17 @@ def put_to_person(call: Call, name: str, given: Mapping[str, object]) -> Confirm
         expires_at=now() + 1000 * confirming.EXPIRY,
     )
     return confirming.ask(call.tx, confirmation, command.summary)
+
+
+def _needs_confirming(tx: Tx, command: Command, arguments: Mapping[str, object]) -> bool:
+    match command.name, arguments:
+        # The command then asks by itself, and says what would be lost.
+        case "teardown", {"team": Team() as team} if any(teardown.at_stake(tx, team)):
+            return False
+        # A set-up command runs with a network, so it could send the code away.
+        case "spinup", {"setup": _}:
+            return True
+    return command.destroys and not arguments.get("dry")
 
 
 def run(call: Call, name: str, arguments: Mapping[str, object]) -> None:
@@ -139,7 +149,7 @@ def collect(tx: Tx, call: int) -> Outcome:
 def checked(call: Call, name: str, arguments: Mapping[str, object]) -> dict[str, object]:
     """The arguments as the command's function takes them, if the caller may run it on them."""
     command = declared(name)
-    if call.by_tool and not command.tool:
+    if not command.tool:
         raise Problem(f"Only a person can use !{name}, by sending it in chat.")
     return permitted(call, command, lambda: _read(call, command, arguments))
 

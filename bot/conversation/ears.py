@@ -103,6 +103,6 @@ def _handle(tx: Tx, installation: Installation, payload: str) -> None:
         case Invited():
             membership.invited(tx, event, installation.bots)
         case Membership():
-            membership.changed(tx, event, installation.bots, bool(installation.settings.rungs()))
+            membership.changed(tx, event, installation.bots, bool(installation.settings.model))
         case Upgraded():
             membership.upgraded(tx, event)

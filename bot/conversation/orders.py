@@ -2,7 +2,6 @@
 
 from agents.manager import confirming
 from agents.manager.messages import NotRun, Ran
-from agents.messages.approvals import ApprovalRequest
 from agents.messages.post import Address, post
 from agents.messages.rooms import Notice
 from agents.messages.runs import Started
@@ -41,7 +40,7 @@ def start_next(tx: Tx, installation: Installation, talk: Talk) -> None:
             o.command == shown and not o.failed for o in talk.orders
         ):
             raise Problem("That has already been run for this message.")
-        if not (confirmation := tools.put_to_person(call, order.name, order.arguments)):
+        if not (confirmation := tools.put_to_person(call, order.name, order.arguments, arguments)):
             post(tx, to, Ran(command=shown))
             tools.run(call, order.name, arguments)
         _note(tx, talk, order.but(command=shown))
@@ -92,7 +91,7 @@ def _readable(command: Command, outcome: Outcome) -> str:
         if (whole or isinstance(message, Notice | Started)) and message.kind != "approval"
     )
     told = Outcome(seen).text.plain
-    if any(isinstance(message, ApprovalRequest) for message in outcome.messages):
+    if outcome.awaits_approval:
         return f"The person has been asked for an approval, which is still to come.\n{told}"
     return told or "Done. The person has been shown the answer."
 

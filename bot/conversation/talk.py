@@ -14,9 +14,10 @@ from agents.manager.situation import Situation, situation_of
 from agents.messages.post import Message, post
 from agents.messages.rooms import Notice
 from agents.teams import people
+from bot.commands.deciding import asked_at
 from bot.commands.declaration import Call, Installation
 from bot.commands.tools import tools
-from bot.conversation import orders
+from bot.conversation import intent, orders
 from bot.wording.phrases import count
 from config.problem import Problem, Transient, as_problem
 from storage import calls, confirmations, talks
@@ -35,6 +36,8 @@ _BY_HAND = "Commands that start with ! still work, and !help lists them."
 
 def hear(call: Call, room: str, text: str) -> None:
     tx = call.tx
+    if intent.yes_or_no(text) is not None and asked_at(tx, call.reply_to.place):
+        raise Problem("That decides nothing here. React on the request, or send !approve or !reject.")
     _require_allowed(tx, call.installation, call.person)
     if len(text) > LONGEST_MESSAGE:
         raise Problem(f"I read up to {LONGEST_MESSAGE:,} characters. Give a long report to !fix TEAM TEXT.")

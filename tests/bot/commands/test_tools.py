@@ -36,8 +36,8 @@ async def db(tmp_path):
 def run(db, tmp_path):
     installation = Installation(Home(tmp_path), Settings(), Signer(Home(tmp_path).signing_key), {})
 
-    def run(person, name, wait=60, by_tool=True, **given):
-        return perform(db, installation, person, name, given, wait=wait, by_tool=by_tool)
+    def run(person, name, wait=60, **given):
+        return perform(db, installation, person, name, given, wait=wait)
 
     return run
 
@@ -106,6 +106,6 @@ async def test_a_reply_that_comes_too_late_goes_to_the_persons_dm(db, run):
 
 
 async def test_a_request_for_approval_reaches_the_person_in_chat_too(db, run):
-    outcome = await run(OWNER, "teardown", by_tool=False, team="api")
+    outcome = await run(OWNER, "teardown", team="api")
     assert [type(message).__name__ for message in outcome.messages] == ["TeardownQuestion"]
     assert sorted(await in_dm(db, OWNER)) == ["OpenDirectRoom", "Seed", "Seed", "TeardownQuestion"]

@@ -219,10 +219,12 @@ async def test_anything_but_a_yes_runs_nothing_and_nor_does_a_late_yes(desk, ans
     assert not (await desk.db.read(teams.named, "api")).paused
 
 
-async def test_the_model_is_not_told_that_a_team_is_gone_while_its_live_work_is_asked_about(desk):
-    await desk.say("drop api", call("teardown", team="api"))
-    assert "live work" in (await desk.say("yes"))[1]
+async def test_a_team_with_live_work_is_asked_about_once_and_the_model_is_not_told_that_it_is_gone(desk):
+    assert "live work" in (await desk.say("drop api", call("teardown", team="api")))[1]
     assert "still to come" in desk.model.requests[-1].news and await desk.state("api") is TeamState.OPEN
+    assert "send !approve" in (await desk.say("yes"))[0]
+    await desk.send("!approve")
+    assert await desk.state("api") is TeamState.CLOSING
 
 
 async def test_a_spin_up_with_a_set_up_command_is_confirmed_and_a_dry_run_is_not(desk):
@@ -308,6 +310,12 @@ async def test_it_remembers_the_last_few_exchanges_of_that_person_without_their_
     told = desk.model.requests[-1].text
     assert "message 0" in told and "message 5" in told and "That is all." in told
     assert not any(gone in told for gone in ("the very first", "bob's own", KEY))
+
+
+async def test_it_remembers_an_order_with_its_lines(desk):
+    await desk.say("add paging", call("dispatch", team="docs", title="Add paging\naccept: 20 a page"))
+    await desk.say("the same for api")
+    assert "!dispatch docs Add paging\naccept: 20 a page" in desk.model.requests[-1].text
 
 
 async def test_its_requests_are_metered_budgeted_and_paused(desk):

@@ -7,10 +7,10 @@ import pytest
 
 from agents.forge.github.webhook import LARGEST_DELIVERY
 from agents.teams import sign_in
-from bot.commands.tools import perform
 from config.problem import Problem
+from tests.support.desk import Desk
 from tests.support.github.server import signed
-from tests.support.record import OWNER, add_team
+from tests.support.record import add_team
 from tests.support.web import client, open_site
 
 PUSH = json.dumps({"ref": "refs/heads/main", "repository": {"full_name": "acme/api"}}).encode()
@@ -56,8 +56,8 @@ async def test_a_taken_port_stops_only_bots_that_need_it_and_no_link_leads_there
         web = {"listen": f"127.0.0.1:{other.getsockname()[1]}"}
         async with open_site(tmp_path, web) as site:
             await site.db.write(add_team)
-            with pytest.raises(Problem, match=r"already in use\. Set web\.listen"):
-                await perform(site.db, site.installation, OWNER, "console", {}, by_tool=False)
+            refusal = await site.db.write(lambda tx: Desk(tx, site.installation.home).say("!console"))
+            assert "already in use. Set web.listen" in refusal
         with pytest.raises(Problem, match="already in use"):
             async with open_site(tmp_path, web, github=GITHUB):
                 pass

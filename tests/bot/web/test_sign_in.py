@@ -11,6 +11,7 @@ from bot.commands.tools import perform
 from config.problem import Problem
 from config.web import WebSettings
 from storage.grants import Grant, Rank
+from tests.support.desk import Desk
 from tests.support.pending_run import pending_run
 from tests.support.record import OWNER, add_team
 from tests.support.synapse import free_port
@@ -83,7 +84,7 @@ async def test_console_off_signs_out_every_browser_and_no_tool_can_ask_for_a_lin
     async with site.signed_in(OWNER) as phone, site.signed_in(OWNER) as laptop:
         with pytest.raises(Problem, match="Only a person"):
             await perform(site.db, site.installation, OWNER, "console", {})
-        await perform(site.db, site.installation, OWNER, "console", {"off": True}, by_tool=False)
+        await site.db.write(lambda tx: Desk(tx, site.installation.home).say("!console off"))
         assert [(await http.get("/")).status_code for http in (phone, laptop)] == [401, 401]
 
 
