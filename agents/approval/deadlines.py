@@ -1,5 +1,7 @@
 """One reminder, then expiry."""
 
+from functools import partial
+
 from agents.approval import requests
 from agents.engine import transitions
 from agents.messages.approvals import Reminder
@@ -11,16 +13,20 @@ from storage.approvals import Approval, ApprovalState
 from storage.database import Tx, now
 
 
-def remind_and_expire(tx: Tx) -> None:
-    moment = now()
-    for approval in approvals.due(tx, moment):
-        if approval.expires_at > moment:
-            _remind(tx, approvals.change(tx, approval, remind_at=None))
-            continue
-        requests.settle(tx, approval, ApprovalState.EXPIRED, Account.LEAD)
-        if approval.run:
-            expired = Problem("The request for approval expired with no decision. The work is kept.")
-            transitions.block(tx, runs.get(tx, approval.run), expired)
+def remind_and_expire(tx: Tx) -> list[Exception]:
+    """Returns the failures, so that one team's holds up no other's deadline."""
+    failures = [tx.attempt(partial(_meet, tx, approval)) for approval in approvals.due(tx, now())]
+    return list(filter(None, failures))
+
+
+def _meet(tx: Tx, approval: Approval) -> None:
+    if approval.expires_at > now():
+        _remind(tx, approvals.change(tx, approval, remind_at=None))
+        return
+    requests.settle(tx, approval, ApprovalState.EXPIRED, Account.LEAD)
+    if approval.run:
+        expired = Problem("The request for approval expired with no decision. The work is kept.")
+        transitions.block(tx, runs.get(tx, approval.run), expired)
 
 
 def _remind(tx: Tx, approval: Approval) -> None:

@@ -47,8 +47,10 @@ def _schedule(tx: Tx) -> dict[_Work, int]:
 
 
 async def _meet_deadlines(crew: Crew) -> None:
-    await crew.db.write(deadlines.remind_and_expire)
+    failures = await crew.db.write(deadlines.remind_and_expire)
     await crew.db.write(people.expire_guests)
+    if failures:
+        raise failures[0]
 
 
 async def _guarded(crew: Crew, work: _Work) -> None:
