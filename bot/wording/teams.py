@@ -7,7 +7,8 @@ from bot.wording.phrases import allowance, clipped, count, duration, short, some
 from bot.wording.text import Text, bullets, joined, lines, link, mentions, sentences, t, text
 from bot.wording.word import word
 
-_GATES = {"green": "gate green", "red": "gate red", "blocked": "gate can't run"}
+# Commits and merges since then may have turned it.
+_GATES = {"green": "gate was green at set-up", "red": "gate was red at set-up", "blocked": "gate can't run"}
 
 
 @word.register
