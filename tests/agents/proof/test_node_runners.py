@@ -2,13 +2,11 @@
 
 import json
 
-import pytest
-
 from agents.proof.observe import Skipped, observe
 from tests.support.workspaces import Team
 
 MOCHA = {
-    "test/a.js": """
+    "mocha/a.js": """
         const assert = require("assert");
         describe("sums", () => {
           it("fails", () => assert.equal(1, 2));
@@ -16,46 +14,37 @@ MOCHA = {
           it("passes", () => {});
           it.skip("waits", () => {});
         });""",
-    "test/b.js": """
+    "mocha/b.js": """
         describe("other", () => {
           before(() => { throw new TypeError("no database"); });
           it("never starts", () => {});
         });""",
 }
 TAPE = {
-    "test/a.js": """
+    "tape/a.js": """
         require("tape")("sums", (t) => {
           t.test("fails", (t) => { t.equal(1, 2); t.equal(1, 1); t.end(); });
           t.test("passes", (t) => t.end());
           t.test("passes", (t) => t.end());
           t.test("waits", { skip: true }, (t) => t.end());
         });""",
-    "test/b.js": 'require("tape")("other", () => { throw new TypeError("no database"); });',
+    "tape/b.js": 'require("tape")("other", () => { throw new TypeError("no database"); });',
 }
 
 
-@pytest.mark.parametrize(
-    ("files", "needs", "script"),
-    [(MOCHA, {"mocha": "^11"}, "mocha --bail -R dot"), (TAPE, {"tape": "^5"}, "tape 'test/*.js'")],
-    ids=["Mocha", "tape"],
-)
-async def test_each_test_has_a_result_and_a_partial_run_leaves_files_out(tmp_path, files, needs, script):
-    package = {"scripts": {"test": script}, "devDependencies": needs}
-    team = Team(tmp_path, files | {"package.json": json.dumps(package)})
-    head, recipe = await team.head(), await team.recipe()
+async def test_each_test_has_a_result_and_a_partial_run_leaves_files_out(tmp_path):
+    # These releases have few dependencies, and installing is most of what this test costs.
+    package = {"devDependencies": {"mocha": "5.2.0", "tape": "4.6.3"}}
+    team = Team(tmp_path, MOCHA | TAPE | {"package.json": json.dumps(package)})
+    head, recipe = await team.head(), await team.recipe(gate="mocha --bail -R dot mocha && tape tape/*.js")
     seen = await observe(team.workspace, recipe, head)
-    results = {test: result for test, result in seen.tests.items() if test != "test/a.js::sums"}
-    assert {test: result.status for test, result in results.items()} == {
-        "test/a.js::sums::fails": "failed",
-        "test/a.js::sums::passes": "passed",
-        "test/a.js::sums::passes[2]": "passed",
-        "test/a.js::sums::waits": "skipped",
-        "test/b.js::other": "failed",
-    }
-    assert results["test/a.js::sums::fails"].error.startswith("AssertionError")
-    assert "no database" in results["test/b.js::other"].trace
+    for runner in ("mocha", "tape"):
+        sums, other = f"{runner}/a.js::sums", f"{runner}/b.js::other"
+        statuses = [seen.status(f"{sums}::{name}") for name in ("fails", "passes", "passes[2]", "waits")]
+        assert statuses == ["failed", "passed", "passed", "skipped"]
+        assert seen.tests[f"{sums}::fails"].error.startswith("AssertionError")
+        assert seen.tests[other].error.startswith("TypeError: no database")
 
-    partial = await observe(team.workspace, recipe, head, skipped=Skipped(files=frozenset({"test/b.js"})))
-    assert "test/a.js::sums::fails" in partial.tests
-    assert "no database" not in partial.output
-    assert not partial.red_parts
+    skipped = Skipped(files=frozenset({"mocha/b.js", "tape/b.js"}))
+    partial = await observe(team.workspace, recipe, head, skipped=skipped)
+    assert set(partial.red) == {"mocha/a.js::sums::fails", "tape/a.js::sums::fails"}
