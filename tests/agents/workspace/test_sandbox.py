@@ -174,3 +174,11 @@ async def test_without_bubblewrap_a_team_is_refused_unless_the_sandbox_is_off(tm
     (folder / "bwrap").write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1")
     (folder / "bwrap").chmod(0o700)
     assert "uid map" in sandbox_problem() and "user namespaces" in sandbox_problem().lower()
+
+
+def test_native_addons_are_built_against_the_headers_of_the_hosts_node(tmp_path, monkeypatch):
+    for path in (tmp_path / "bin/node", tmp_path / "include/node/node.h"):
+        path.parent.mkdir(parents=True)
+        path.touch(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    assert find_toolchains().variables == {"npm_config_nodedir": str(tmp_path)}
