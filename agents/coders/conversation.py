@@ -61,15 +61,15 @@ async def converse(
     remarks: Callable[[], list[Remark]] = list,
 ) -> Ending[A]:
     """`use` is given each tool that is called, the answer too. A Problem from it goes back to the model."""
-    async with connect(settings) as connection:
-        conversation = _Conversation(settings, connection, role, task, channel, use, remarks)
-        try:
-            async with asyncio.timeout(settings.model_limits.time) as deadline:
-                conversation.ending.stopped = await conversation.go()
-        except TimeoutError:
-            if not deadline.expired():
-                raise
-            conversation.ending.stopped = "time"
+    connection = await connect(settings)
+    conversation = _Conversation(settings, connection, role, task, channel, use, remarks)
+    try:
+        async with asyncio.timeout(settings.model_limits.time) as deadline:
+            conversation.ending.stopped = await conversation.go()
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+        conversation.ending.stopped = "time"
     if conversation.ending.stopped == "budget" and not role.keeps_work:
         raise OverBudget
     return conversation.ending

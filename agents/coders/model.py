@@ -1,9 +1,10 @@
 """Requests to a model, and what each one cost."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import anyio
 from genai_prices.data_snapshot import get_snapshot
@@ -22,6 +23,7 @@ from config.problem import Transient
 from config.units import show_duration
 
 CHARACTERS_A_TOKEN = 4
+_MODELS_KEPT = 16
 _CHECK_SECONDS = 120
 _EMBEDDED_CHARACTERS = 8000
 _EMBEDDED_AT_ONCE = 32
@@ -63,22 +65,19 @@ class Connection:
             raise Transient(f"{self.endpoint} gave no answer in {show_duration(seconds)}.") from None
 
 
-@asynccontextmanager
-async def connect(settings: ModelSettings) -> AsyncIterator[Connection]:
-    connection = await asyncio.to_thread(_connection, settings)
-    async with connection.model:
-        yield connection
-
-
-def _connection(settings: ModelSettings) -> Connection:
+async def connect(settings: ModelSettings) -> Connection:
     endpoint = Endpoint.of_model(settings)
+    model = await asyncio.to_thread(_model, endpoint, asyncio.get_running_loop())
+    return Connection(endpoint, model, settings.model_limits)
+
+
+@lru_cache(_MODELS_KEPT)
+def _model(endpoint: Endpoint, _: asyncio.AbstractEventLoop) -> Model:
+    """Sharing a client spares each job a TLS context and a handshake. Its sockets belong to one loop."""
     # `openai:` means the Responses API, which few other servers have.
     compatible = endpoint.provider_name == "openai" and endpoint.url
     with endpoint.explained():
-        model = infer_model(
-            f"openai-chat:{endpoint.name}" if compatible else str(endpoint), endpoint.provider
-        )
-    return Connection(endpoint, model, settings.model_limits)
+        return infer_model(f"openai-chat:{endpoint.name}" if compatible else str(endpoint), endpoint.provider)
 
 
 def usage_of(messages: Sequence[ModelMessage], response: ModelResponse) -> Usage:
@@ -102,19 +101,19 @@ def estimated_usage(characters: int) -> Usage:
     return Usage(requests=1, tokens=tokens, unpriced_tokens=tokens)
 
 
-def preload(settings: ModelSettings) -> None:
+async def preload(settings: ModelSettings) -> None:
     """Pays, without sending anything, for what would otherwise delay the first request."""
     if settings.model:
-        _connection(settings)
-        prompts.compile_all()
-        get_snapshot()
-        anyio.get_available_backends()  # Imports the one that the HTTP client runs on.
+        await connect(settings)
+        # The last imports the backend that the HTTP client runs on.
+        for load in (prompts.compile_all, get_snapshot, anyio.get_available_backends):
+            await asyncio.to_thread(load)
 
 
 async def check_model(settings: ModelSettings) -> None:
-    async with connect(settings) as connection:
-        request = ModelRequest.user_text_prompt("Reply with the word ok.")
-        await connection.ask_once(request, min(_CHECK_SECONDS, settings.model_limits.time))
+    connection = await connect(settings)
+    request = ModelRequest.user_text_prompt("Reply with the word ok.")
+    await connection.ask_once(request, min(_CHECK_SECONDS, settings.model_limits.time))
 
 
 async def embed(

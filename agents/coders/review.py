@@ -17,13 +17,11 @@ async def review(
     if not await channel.may_spend():
         raise OverBudget
     channel.progress("reading the diff")
-    async with connect(settings) as connection:
-        room = connection.context * CHARACTERS_A_TOKEN * 3 // 4
-        task = render(
-            "reviewer-task", title=title, description=description, diff=diff, proof=proof, room=room
-        )
-        request = ModelRequest.user_text_prompt(task, instructions=render("reviewer"))
-        response = await connection.ask_once(request, settings.model_limits.time)
+    connection = await connect(settings)
+    room = connection.context * CHARACTERS_A_TOKEN * 3 // 4
+    task = render("reviewer-task", title=title, description=description, diff=diff, proof=proof, room=room)
+    request = ModelRequest.user_text_prompt(task, instructions=render("reviewer"))
+    response = await connection.ask_once(request, settings.model_limits.time)
     channel.spent(usage_of([request], response))
     prose = clip((response.text or "").strip(), _LONGEST_REVIEW)
     if prose and len(diff) > room:

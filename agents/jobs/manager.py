@@ -3,7 +3,7 @@
 from agents.jobs.job import Site
 from agents.jobs.models import UsesModel
 from agents.manager.situation import Situation
-from agents.manager.tool import Tool
+from agents.offer import Offer
 from storage.talks import Turn
 
 
@@ -14,7 +14,7 @@ class Think(UsesModel):
     situation: Situation
     text: str
     turns: tuple[Turn, ...]
-    tools: tuple[Tool, ...]
+    tools: tuple[Offer, ...]
 
     async def run(self, site: Site) -> Turn:
         from agents.manager.thinking import think

@@ -23,7 +23,8 @@ class UsesModel(Job):
         """The model libraries take seconds to import, and other teams' jobs must go on meanwhile."""
         settings = self.model_in(site.settings)
         if settings.model not in _loaded:
-            await asyncio.to_thread(lambda: importlib.import_module("agents.coders.model").preload(settings))
+            model = await asyncio.to_thread(importlib.import_module, "agents.coders.model")
+            await model.preload(settings)
             _loaded.add(settings.model)
 
 

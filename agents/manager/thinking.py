@@ -16,7 +16,7 @@ from agents.coders.model import connect, usage_of
 from agents.coders.prompts import render
 from agents.jobs.channel import Channel, OverBudget
 from agents.manager.situation import Situation
-from agents.manager.tool import Tool
+from agents.offer import Offer
 from config.problem import Transient
 from config.settings import Settings
 from config.units import show_duration
@@ -29,7 +29,7 @@ async def think(
     situation: Situation,
     text: str,
     turns: Sequence[Turn],
-    tools: Sequence[Tool],
+    tools: Sequence[Offer],
 ) -> Turn:
     instructions = render("manager", turns=settings.manager.turns)
     task = render("manager-task", situation=situation, text=text)
@@ -44,14 +44,14 @@ async def think(
         )
         for t in tools
     ]
-    async with connect(settings) as connection:
-        if not await channel.may_spend():
-            raise OverBudget
-        try:
-            response = await asyncio.wait_for(connection.ask(messages, definitions), settings.manager.time)
-        except TimeoutError:
-            waited = show_duration(settings.manager.time)
-            raise Transient(f"{connection.endpoint} gave no answer in {waited}.") from None
+    connection = await connect(settings)
+    if not await channel.may_spend():
+        raise OverBudget
+    try:
+        response = await asyncio.wait_for(connection.ask(messages, definitions), settings.manager.time)
+    except TimeoutError:
+        waited = show_duration(settings.manager.time)
+        raise Transient(f"{connection.endpoint} gave no answer in {waited}.") from None
     channel.spent(usage_of(messages, response))
     return Turn(
         response=ModelMessagesTypeAdapter.dump_json([response]).decode(),

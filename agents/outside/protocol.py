@@ -13,7 +13,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from agents.outside.tools import Offer
+from agents.offer import Offer
 from config.problem import as_problem
 from storage.table import Json
 

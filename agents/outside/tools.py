@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints, ValidationError
 from pydantic.alias_generators import to_snake
 
 from agents.coders.tasks import LONGEST_CLAIM
+from agents.offer import Offer
 from config.problem import Problem, did_you_mean
 from config.value import Value
 from storage.table import Json
@@ -25,16 +26,6 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 Report = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
 Path = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 Patience = Annotated[int, Field(ge=0, le=LONGEST_WAIT, description="Seconds to wait.")]
-
-
-class Offer(Value):
-    """A tool as a client lists it."""
-
-    name: str
-    description: str
-    parameters: Json
-    read_only: bool = False
-    destroys: bool = False
 
 
 class Tool(Value):

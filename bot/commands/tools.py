@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 import bot.wording  # noqa: F401
 from agents.manager import confirming
-from agents.manager.tool import Tool
 from agents.messages.approvals import ApprovalRequest
 from agents.messages.post import Address, File, Message, post
 from agents.messages.rooms import Notice
+from agents.offer import Offer
 from agents.teams import people, teardown
 from bot.commands.declaration import DECLARED, Call, Command, Installation, Parameter, Reads, declared
 from bot.commands.invoke import permitted
@@ -60,7 +60,7 @@ class Outcome:
         return any(isinstance(message, ApprovalRequest) for message in self.messages)
 
 
-def tools(rank: Rank = Rank.OWNER) -> tuple[Tool, ...]:
+def tools(rank: Rank = Rank.OWNER) -> tuple[Offer, ...]:
     """Those that someone of the rank may use."""
     return tuple(_tool(command) for command in DECLARED.values() if command.tool and command.rank <= rank)
 
@@ -175,13 +175,13 @@ def _spell(parameter: Parameter, arguments: Mapping[str, object]) -> str:
 
 
 @cache
-def _tool(command: Command) -> Tool:
+def _tool(command: Command) -> Offer:
     schema = _shape(command).model_json_schema()
     properties = {
         name: {key: field[key] for key in ("type", "description") if key in field}
         for name, field in schema["properties"].items()
     }
-    return Tool(
+    return Offer(
         name=command.name,
         description=f"{command.summary} {command.detail}".strip() + f" In chat: {command.usage}",
         parameters={

@@ -64,7 +64,7 @@ async def measure(folder, around):
     times = defaultdict(list)
     with ScriptedModel() as model:
         settings = model.settings(steps=len(calls) + 1)
-        preload(settings)
+        await preload(settings)
         for _ in range(ATTEMPTS):
             model.requests.clear()
             model.script("fixer", *calls)

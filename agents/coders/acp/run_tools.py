@@ -7,7 +7,8 @@ import socket
 from collections.abc import Callable, Sequence
 
 from agents.jobs.channel import Channel
-from agents.outside.tools import FOR_CODERS, TOPIC, Offer, offers_of
+from agents.offer import Offer
+from agents.outside.tools import FOR_CODERS, TOPIC, offers_of
 from storage.table import Json
 
 

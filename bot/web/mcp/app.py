@@ -10,10 +10,11 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agents.engine.crew import Crew
+from agents.offer import Offer
 from agents.outside import desk, protocol, seats
 from agents.outside.protocol import refusal
 from agents.outside.seats import Seat
-from agents.outside.tools import FOR_OUTSIDE, Offer, offers_of
+from agents.outside.tools import FOR_OUTSIDE, offers_of
 from agents.teams import sign_in
 from bot.commands import tools as commands
 from bot.commands.declaration import Installation

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from agents.engine.crew import Crew
 from agents.messages.post import File
+from agents.offer import Offer
 from agents.outside import seats
-from agents.outside.tools import LONGEST_WAIT, Line, Offer, Patience, Tool, no_such_tool, offers_of, read_call
+from agents.outside.tools import LONGEST_WAIT, Line, Patience, Tool, no_such_tool, offers_of, read_call
 from agents.teams import people, sign_in
 from bot.commands import tools as commands
 from bot.commands.declaration import DECLARED, Installation
@@ -55,7 +56,7 @@ class Assistant:
 
     async def offers(self) -> Sequence[Offer]:
         rank = await self.crew.db.read(people.rank_of, self.person, None)
-        declared = [Offer(**dict(tool)) for tool in commands.tools(rank)]
+        declared = commands.tools(rank)
         return [*declared, *(offers_of(_OWN) if rank >= Rank.MEMBER else ())]
 
     async def call(self, name: str, arguments: Json) -> Json | Sequence[str]:

@@ -124,9 +124,9 @@ def test_an_address_without_a_scheme_is_refused_in_the_settings():
         ModelSettings(model_base_url="localhost:11434")
 
 
-def test_preloading_sends_nothing(model):
-    preload(model.settings())
-    preload(model.settings(""))
+async def test_preloading_sends_nothing(model):
+    await preload(model.settings())
+    await preload(model.settings(""))
     assert not model.requests
 
 

@@ -1,13 +1,13 @@
-"""A command, as a model or a program is told of it."""
+"""A tool, as a model or a program is told of it."""
 
 from config.value import Value
 from storage.table import Json
 
 
-class Tool(Value):
+class Offer(Value):
     name: str
     description: str
     # A JSON schema.
     parameters: Json
-    destroys: bool
-    read_only: bool
+    read_only: bool = False
+    destroys: bool = False
