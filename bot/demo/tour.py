@@ -1,7 +1,6 @@
 """What the demo does, in order."""
 
 import asyncio
-import socket
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 from agents.sample import UNCOVERED_BUG, make_sample
 from agents.workspace.sandbox import sandbox_problem
 from bot.conversation.intent import of_reaction
+from bot.demo.ports import free_port
 from bot.demo.screen import Screen, note, typed_lines
 from bot.matrix.person import Person, Seen
 from bot.running import running
@@ -46,9 +46,7 @@ async def take_tour(own_home: Home, yes: bool) -> None:
 
 
 def _settings(own: Settings, repository: Path) -> Settings:
-    with socket.create_server(("127.0.0.1", 0)) as free, socket.create_server(("127.0.0.1", 0)) as other:
-        matrix = MatrixSettings(port=free.getsockname()[1])
-        web = WebSettings(listen=f"127.0.0.1:{other.getsockname()[1]}")
+    matrix, web = MatrixSettings(port=free_port()), WebSettings(listen=f"127.0.0.1:{free_port()}")
     settings = Settings(matrix=matrix, web=web, repos=(str(repository),))
     if problem := sandbox_problem():
         note(

@@ -14,6 +14,7 @@ import psutil
 
 from agents.engine import transitions
 from agents.teams import people, sign_in
+from bot.demo.ports import free_port
 from storage import teams
 from storage.credentials import CredentialKind
 from storage.grants import Grant, Rank
@@ -22,7 +23,6 @@ from tests.support.large_home import fill
 from tests.support.patchroom import Bots
 from tests.support.pending_run import diff_adding, pending_run
 from tests.support.record import OWNER, transaction
-from tests.support.synapse import free_port
 from tests.support.web import client
 
 ROUNDS = 30

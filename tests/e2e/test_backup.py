@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from agents.record.verify import verify
+from bot.demo.ports import free_port
 from bot.matrix.api import open_api
 from bot.matrix.person import Person
 from tests.support.patchroom import (
@@ -26,7 +27,6 @@ from tests.support.patchroom import (
     open_office,
 )
 from tests.support.repos import git
-from tests.support.synapse import free_port
 
 # A key that the lost home took will never come, and the test needn't wait 20 s to learn that.
 IMPATIENT = (

@@ -4,10 +4,10 @@ import threading
 
 from playwright.async_api import expect
 
+from bot.demo.ports import free_port
 from tests.support.model import edit, finish
 from tests.support.patchroom import PATIENCE, calc_repo, good_fix, open_office
 from tests.support.repos import git
-from tests.support.synapse import free_port
 from tests.support.web import chromium, client
 
 expect.set_options(timeout=1000 * PATIENCE)
@@ -80,4 +80,4 @@ async def test_a_maintainer_follows_a_run_on_a_phone_sends_it_back_and_approves_
         await office.owner.client.room_invite(office.dm.id, bob.person.user_id)
         assert "Others can read this room" in (await office.dm.ask("!console")).body
         await room.ask(f"!revoke {bob.person.user_id}")
-        assert (await page.reload()).status == 401
+        assert (await page.context.request.get(page.url)).status == 401

@@ -7,10 +7,10 @@ import subprocess
 import pytest
 import yaml
 
+from bot.demo.ports import free_port
 from tests.support.github.server import GitHub
 from tests.support.model import ScriptedModel
 from tests.support.patchroom import PATCHROOM, PATIENCE, Room, cli
-from tests.support.synapse import free_port
 
 KEY = "sk-the-right-key"
 

@@ -4,10 +4,10 @@ import threading
 
 import psutil
 
+from bot.demo.ports import free_port
 from tests.support.model import run
 from tests.support.patchroom import Bots, broken_repo, calc_repo, cli
 from tests.support.repos import commit, git, make_repo
-from tests.support.synapse import free_port
 
 
 async def test_bad_input_to_spinup_gets_one_remedy_and_leaves_no_team(office, tmp_path):

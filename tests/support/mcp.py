@@ -15,13 +15,13 @@ from agents.jobs.pool import Pool
 from agents.record.signing import Signer
 from agents.teams import sign_in
 from bot.commands.declaration import Installation
+from bot.demo.ports import free_port
 from bot.web.listener import listening
 from config.home import Home
 from config.redaction import Redactor
 from config.settings import Settings
 from storage.credentials import CredentialKind
 from storage.database import Database
-from tests.support.synapse import free_port
 
 _tls = cache(httpx2.create_ssl_context)
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bot.demo.ports import free_port
 from bot.matrix.person import Person
 from tests.support.model import ScriptedModel, edit, finish, write
 from tests.support.repos import commit, make_repo
-from tests.support.synapse import free_port
 
 PATCHROOM = str(Path(sys.executable).with_name("patchroom"))
 PATIENCE = int(os.environ.get("TEST_PATIENCE", 120))

@@ -2,22 +2,17 @@
 
 import asyncio
 import secrets
-import socket
 import sqlite3
 from contextlib import asynccontextmanager, closing, contextmanager
 
 import pytest
 
+from bot.demo.ports import free_port
 from bot.matrix.api import open_api
 from bot.matrix.homeserver import NO_RATE_LIMITS, SERVER_NAME, Login, SynapseProcess
 from bot.matrix.person import Person
 from bot.matrix.registration import register_with_secret
 from config.matrix import MatrixSettings
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 class Synapse(SynapseProcess):

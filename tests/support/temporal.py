@@ -7,8 +7,8 @@ import subprocess
 import pytest
 import yaml
 
+from bot.demo.ports import free_port
 from tests.support.patchroom import PATCHROOM
-from tests.support.synapse import free_port
 
 
 class TemporalServer:

@@ -11,13 +11,13 @@ from agents.engine.crew import Crew
 from agents.record.signing import Signer
 from agents.teams import sign_in
 from bot.commands.declaration import Installation
+from bot.demo.ports import free_port
 from bot.web.listener import listening
 from config.home import Home
 from config.redaction import Redactor
 from config.settings import Settings
 from storage.credentials import CredentialKind
 from storage.database import Database
-from tests.support.synapse import free_port
 
 # Without these, Chromium calls its maker's servers as it starts.
 CHROMIUM_FLAGS = [

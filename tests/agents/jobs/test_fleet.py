@@ -18,6 +18,7 @@ from agents.jobs.repository import Clone
 from agents.upkeep import space
 from agents.workspace.recipe import Recipe
 from bot.cli import doctor
+from bot.demo.ports import free_port
 from config.home import Home
 from config.log import about
 from config.problem import Problem, Transient
@@ -29,7 +30,6 @@ from tests.support.patchroom import PATIENCE
 from tests.support.pools import open_desk, until
 from tests.support.record import add_team
 from tests.support.repos import commit, git, make_repo
-from tests.support.synapse import free_port
 from tests.support.temporal import TemporalServer, Worker
 
 EARLY, LATE = (Remark(person="@ada:x", text=text) for text in ("early", "late"))

@@ -11,13 +11,13 @@ import pytest
 from agents.jobs.fleet.link import VERSION, Broken, Link, Unwanted, shared_key, tls_context
 from agents.jobs.fleet.temporal import Temporal
 from bot.cli.worker import worker
+from bot.demo.ports import free_port
 from config.home import Home
 from config.jobs import JobSettings
 from config.problem import Problem, Transient
 from storage import postings
 from tests.support.jobs import Look
 from tests.support.pools import open_desk, until
-from tests.support.synapse import free_port
 
 
 async def test_a_job_is_given_only_to_one_who_has_both_the_key_and_its_id(temporal, tmp_path):

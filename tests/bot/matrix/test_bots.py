@@ -6,6 +6,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from pydantic import ValidationError
 
+from bot.demo.ports import free_port
 from bot.matrix.api import open_api
 from bot.matrix.events import Said
 from bot.matrix.registration import log_in
@@ -14,7 +15,7 @@ from config.matrix import MatrixSettings
 from config.problem import Problem, Transient
 from tests.support.js_client import JsPerson
 from tests.support.listening import Listening, eventually, patiently
-from tests.support.synapse import free_port, own_synapse
+from tests.support.synapse import own_synapse
 
 
 def one_account(synapse, login, **credentials):

@@ -6,12 +6,12 @@ import sys
 import psutil
 import pytest
 
+from bot.demo.ports import free_port
 from bot.matrix.homeserver import embedded_homeserver
 from bot.matrix.person import Person
 from config.home import Home
 from config.matrix import MatrixSettings
 from config.problem import Problem
-from tests.support.synapse import free_port
 
 HOST = """
 import asyncio, pathlib, sys

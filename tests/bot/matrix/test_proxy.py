@@ -8,12 +8,12 @@ import httpx
 import pytest
 from pydantic import ValidationError
 
+from bot.demo.ports import free_port
 from bot.matrix.homeserver import embedded_homeserver
 from bot.matrix.registration import password_proof
 from config.home import Home
 from config.matrix import MatrixSettings
 from tests.support.patchroom import PATIENCE
-from tests.support.synapse import free_port
 
 CADDYFILE = Path(__file__).parents[3] / "docs/deploy/Caddyfile"
 ON_LOOPBACK = """{

@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from agents.teams import people
 from bot.commands.tools import perform
+from bot.demo.ports import free_port
 from config.problem import Problem
 from config.web import WebSettings
 from storage.grants import Grant, Rank
 from tests.support.desk import Desk
 from tests.support.pending_run import pending_run
 from tests.support.record import OWNER, add_team
-from tests.support.synapse import free_port
 from tests.support.web import client, form_of, open_site
 
 BOB = "@bob:example.org"

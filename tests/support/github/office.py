@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from bot.demo.ports import free_port
 from tests.support.github.server import GitHub
 from tests.support.patchroom import PATIENCE, calc_repo, open_office
-from tests.support.synapse import free_port
 
 SECRET = "hook-secret"
 
