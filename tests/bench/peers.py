@@ -28,12 +28,13 @@ class Ping(Plugin):
 
 
 def install():
-    """MindRoom needs Python 3.12 or later. uv finds one on PATH, or fetches it."""
+    """MindRoom needs a Python from 3.12 to 3.14 on PATH."""
     for name, version in PINS.items():
         folder = ENVIRONMENTS / name
-        python = ">=3.12" if name == "mindroom" else sys.executable
+        python = ">=3.12,<3.15" if name == "mindroom" else sys.executable
         if not folder.exists():
-            subprocess.run([find_uv_bin(), "venv", "-q", "--no-project", "-p", python, folder], check=True)
+            making = ["venv", "-q", "--no-project", "--no-python-downloads", "-p", python, folder]
+            subprocess.run([find_uv_bin(), *making], check=True)
         adding = ["pip", "install", "-q", "--compile-bytecode", "-p", folder, f"{name}=={version}"]
         subprocess.run([find_uv_bin(), *adding], check=True)
 

@@ -10,6 +10,7 @@ import psutil
 # So that the homeserver has finished with one turn before the next.
 REST = 0.05
 WARM_UP = 5
+AGAIN = 0.5
 
 
 @dataclass
@@ -28,20 +29,27 @@ async def reply_time(person, side):
     await asyncio.sleep(REST)
     after, began = len(person.seen), time.perf_counter()
     await person.send(side.room, side.question)
-    await _answered(person, side.room, after)
-    return time.perf_counter() - began
+    return await _answered(person, side.room, after) - began
 
 
 async def restart_time(person, side):
-    """From starting the process, after a `kill -9`, to the answer to what was sent while it was down."""
-    await asyncio.sleep(1)
+    """From starting the process, after a `kill -9`, to its first answer.
+
+    Some bots ignore what was sent while they were down, so the question is repeated.
+    """
     await side.bot.kill()
     after = len(person.seen)
     await person.send(side.room, side.question)
     began = time.perf_counter()
     await side.bot.start(wait=False)
-    await _answered(person, side.room, after)
-    return time.perf_counter() - began
+    answer = asyncio.create_task(_answered(person, side.room, after))
+    while not (await asyncio.wait([answer], timeout=AGAIN))[0]:
+        await person.send(side.room, side.question)
+    took = answer.result() - began
+    while after < len(person.seen):
+        after = len(person.seen)
+        await asyncio.sleep(1.5)
+    return took
 
 
 async def in_turns(timer, person, sides, rounds):
@@ -62,5 +70,6 @@ async def _answered(person, room, after):
     await person.wait_for(
         lambda seen: seen.room == room and seen.sender != person.user_id and seen.body,
         after=after,
-        timeout=120,
+        timeout=45,
     )
+    return time.perf_counter()
