@@ -1,7 +1,6 @@
 """Starts the parts of a running installation, and stops them in order."""
 
 import asyncio
-import gc
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
@@ -30,6 +29,7 @@ from bot.matrix.chat import connect
 from bot.matrix.homeserver import Embedded, embedded_homeserver
 from bot.web.listener import listening
 from config.accounts import Account
+from config.collecting import collect_promptly
 from config.home import Home
 from config.lock import locked
 from config.log import start_log
@@ -109,8 +109,7 @@ async def running(home: Home, settings: Settings) -> AsyncIterator[Running]:
         stack.push_async_callback(drain, db)
         await stack.enter_async_context(_going([partial(disk.while_roomy, loop) for loop in working]))
         stack.callback(pool.leave)
-        # What start-up made stays, and a collection that walked it all would hold up the event loop.
-        gc.freeze()
+        collect_promptly()
         yield Running(embedded, dict(chat.user_ids), owners, signer.public_key, list(synced.values()))
 
 

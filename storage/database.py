@@ -148,6 +148,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     for pragma in (
         "journal_mode = WAL",
         "synchronous = FULL",
+        "cache_size = -512",
         "foreign_keys = ON",
         "recursive_triggers = ON",
         f"journal_size_limit = {_LARGEST_IDLE_WAL}",

@@ -89,3 +89,5 @@ def _end(tx: Tx, turn: Turn, ending: _Onward | Wait | Drop | Problem) -> None:
             transitions.wait(tx, run, WaitsFor.RETRY, retry_at(ending, run.retries), run.retries + 1)
         case Problem():
             transitions.block(tx, turn.flush(tx), ending)
+    # They refer to the turn, which would otherwise stay in memory until a full collection.
+    turn.effects.clear()

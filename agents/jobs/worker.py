@@ -15,6 +15,7 @@ from agents.jobs.job import Site
 from agents.jobs.performing import WiredChannel, perform, workspace_at
 from agents.jobs.wire import Wire, packed
 from agents.traces.exporting import exporting
+from agents.workspace.courtesy import give_way
 from agents.workspace.workspace import Workspace
 from config.collecting import collect_seldom
 from config.home import Home
@@ -103,4 +104,5 @@ async def serve() -> None:
 
 if __name__ == "__main__":
     collect_seldom()
+    give_way()
     asyncio.run(serve())

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from agents.workspace.courtesy import own_group
 from config.problem import Problem, Transient
 from config.redaction import end_of
 
@@ -89,7 +90,7 @@ async def git(
             stdin=asyncio.subprocess.PIPE if isinstance(fed, bytes) else fed or asyncio.subprocess.DEVNULL,
             stdout=stdout or asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
-            start_new_session=True,
+            **own_group(),
         )
     except FileNotFoundError:
         raise GitError("git is not installed. Install it with: sudo apt install git") from None

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from agents.jobs.channel import Progress
 from agents.workspace.caps import Meter
+from agents.workspace.courtesy import own_group
 from agents.workspace.outcome import Cap, Outcome
 from agents.workspace.site import Site
 from config.build import Build
@@ -77,7 +78,7 @@ async def run_capped(
                 stdout=write_end,
                 stderr=write_end,
                 pass_fds=pass_fds,
-                start_new_session=True,
+                **own_group(),
             )
         finally:
             os.close(line)

@@ -19,6 +19,7 @@ from storage.outbox import Letter
 _LONGEST_BACKOFF = 15_000
 # After a 429, progress edits leave the account's next few events to messages that matter.
 _PROGRESS_YIELDS = 20_000
+_NEWS_WAITS = 500
 
 
 class Dispatcher:
@@ -30,6 +31,8 @@ class Dispatcher:
         self._resting: dict[Hashable, int] = {}
         self._failures: Counter[str] = Counter()
         self._doubted: set[str] = set()
+        # The lane of the latest news to leave, and the time after which the next won't wait for it.
+        self._latest: tuple[str, int] = "", 0
 
     async def run(self) -> None:
         prefix = await self._db.read(receipts.installation)
@@ -67,9 +70,13 @@ class Dispatcher:
             )
             if due > moment:
                 later.append(due)
+            elif _is_news(head) and self._latest[0] in busy and self._latest[1] > moment:
+                later.append(self._latest[1])
             elif parcel := address(tx, head):
                 parcels.append(parcel)
-                busy.add(sender)
+                busy |= {sender, head.lane}
+                if _is_news(head):
+                    self._latest = head.lane, moment + _NEWS_WAITS
         return parcels, min(later, default=None)
 
     async def _send(self, parcel: Parcel, prefix: str) -> None:
@@ -109,6 +116,11 @@ class Dispatcher:
         elif trouble.retry_after:
             self._resting[sender] = now() + int(trouble.retry_after * 1000)
             self._resting[sender, Priority.PROGRESS] = self._resting[sender] + _PROGRESS_YIELDS
+
+
+def _is_news(letter: Letter) -> bool:
+    """Runs speak one at a time, or a reply would queue behind all their messages at the homeserver."""
+    return letter.priority < Priority.AWAITED or bool(letter.run and not letter.target)
 
 
 def _refused(tx: Tx, letter: Letter, error: Exception) -> None:

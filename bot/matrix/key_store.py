@@ -10,6 +10,8 @@ from peewee import SqliteDatabase
 
 # Synapse gives at most 100 in one sync.
 _DELIVERIES_KEPT = 1000
+# Eight stores are open, and what they hold is read once.
+_CACHE_KB = 64
 
 
 class KeyStore(MatrixStore):  # type: ignore[misc]
@@ -30,7 +32,7 @@ class KeyStore(MatrixStore):  # type: ignore[misc]
 
     def _create_database(self) -> Any:
         pragmas = {"journal_mode": "wal", "synchronous": "full", "foreign_keys": 1, "secure_delete": 1}
-        return SqliteDatabase(self.database_path, pragmas=pragmas)
+        return SqliteDatabase(self.database_path, pragmas=pragmas | {"cache_size": -_CACHE_KB})
 
     def load_inbound_group_sessions(self) -> "RoomKeys":
         return RoomKeys(self)

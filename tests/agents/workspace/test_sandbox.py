@@ -3,6 +3,8 @@
 import asyncio
 import shutil
 import socket
+import subprocess
+import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -182,3 +184,12 @@ def test_native_addons_are_built_against_the_headers_of_the_hosts_node(tmp_path,
         path.touch(0o700)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     assert find_toolchains().variables == {"npm_config_nodedir": str(tmp_path)}
+
+
+def test_a_command_leaves_our_session_only_where_that_has_a_terminal():
+    ask = "from agents.workspace.courtesy import own_group; print(*own_group())"
+    at_a_terminal = f"import pty, sys; pty.spawn([sys.executable, '-c', {ask!r}])"
+    for program, expected in ((ask, "process_group"), (at_a_terminal, "start_new_session")):
+        command = [sys.executable, "-c", program]
+        said = subprocess.check_output(command, stdin=subprocess.DEVNULL, start_new_session=True, text=True)
+        assert said.strip() == expected
