@@ -15,7 +15,7 @@ from agents import board
 from agents.engine import transitions
 from storage import teams
 from storage.cards import Details, Kind
-from tests.bench.table import Row, p95, show
+from tests.bench.table import Row, at_most, p95, show
 from tests.support.large_home import fill
 from tests.support.mcp import served
 from tests.support.patchroom import calc_repo, unit_test
@@ -42,11 +42,11 @@ async def _calls(stack, root, size):
     await server.crew.db.write(fill, *size)
     await server.crew.db.write(_add_waiting_card, calc_repo(root / "calc"))
     agents = {
-        "Personal token": await stack.enter_async_context(server.assistant(OWNER)),
-        "Run token": await stack.enter_async_context(server.seated(OWNER, "calc-1")),
+        "a person's token": await stack.enter_async_context(server.assistant(OWNER)),
+        "a run's token": await stack.enter_async_context(server.seated(OWNER, "calc-1")),
     }
     # So that the card has a patch, a verdict and a log to read.
-    fixer = agents["Run token"]
+    fixer = agents["a run's token"]
     await fixer("open_step")
     await fixer("hand_in", message="Test half", files={"test_half.py": unit_test("half", "half(3), 1.5")})
     await fixer("close_step", summary="It has a test.")
@@ -56,8 +56,8 @@ async def _calls(stack, root, size):
         for name, tool in (await agent.tools()).items():
             if tool.annotations.read_only_hint:
                 given = {key: _GIVEN[key] for key in tool.input_schema.get("required", ())}
-                given |= {"card": "calc-1"} if name == "log" else {}
-                calls[f"{kind}: `{name}`"] = (agent, name, given)
+                given |= {"log": {"card": "calc-1"}, "blueprint": {"team": "calc"}}.get(name, {})
+                calls[kind, name] = (agent, name, given)
     return calls
 
 
@@ -67,10 +67,10 @@ async def _measure(root):
         homes = {home: await _calls(stack, root / home, size) for home, size in HOMES.items()}
         for _ in range(1 + ROUNDS):
             for home, calls in homes.items():
-                for what, (agent, name, given) in calls.items():
+                for (kind, _), (agent, name, given) in calls.items():
                     start = time.perf_counter()
                     await agent(name, **given)
-                    taken[what][home].append(1000 * (time.perf_counter() - start))
+                    taken[kind, home][name].append(1000 * (time.perf_counter() - start))
     return taken
 
 
@@ -78,11 +78,11 @@ def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as root:
         taken = asyncio.run(_measure(Path(root)))
     rows = []
-    for what, times in taken.items():
-        small, large = times["small"][1:], times["large"][1:]
-        figure = " · ".join(f"{statistics.median(t):.1f} / {p95(t):.1f} ms" for t in (small, large))
-        what = f"MCP, p50 / p95 with 10 runs · with 100,000. {what}"
-        rows.append(Row(what, figure, f"p95 ≤ {TARGET} ms", max(p95(small), p95(large)) <= TARGET))
+    for (kind, home), times in taken.items():
+        slow = {name: p95(took[1:]) for name, took in times.items()}
+        slowest, middle = max(slow, key=slow.get), statistics.median(slow.values())
+        what = f"{len(slow)} MCP tools under {kind}, {home} home: p95 of `{slowest}`, the slowest"
+        rows.append(at_most(f"{what} (the median's: {middle:.0f} ms)", slow[slowest], TARGET, " ms", 0))
     return rows
 
 
