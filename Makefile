@@ -11,7 +11,7 @@ demo: .venv/installed bubblewrap
 
 test: .venv/installed-dev bubblewrap
 	bash tests/support/install-tools
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

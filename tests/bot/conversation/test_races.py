@@ -1,10 +1,15 @@
+from types import SimpleNamespace
+
 from agents.approval import requests
+from agents.approval.deadlines import remind_and_expire
 from agents.messages.approvals import ApprovalRequest
-from agents.messages.post import in_thread
+from agents.messages.post import in_room, in_thread, post
+from agents.messages.rooms import Notice
 from agents.record.signing import Signer
 from agents.teams.people import tell_owners
 from bot.commands.declaration import Installation
 from bot.conversation import membership, receipts, speech
+from bot.conversation.dispatcher import Dispatcher
 from bot.conversation.parcels import address
 from bot.matrix.events import Echo, Membership, Said
 from config.accounts import Account
@@ -43,3 +48,30 @@ def test_an_approve_that_was_typed_before_the_request_appeared_does_not_count(tm
         speech.said(tx, installation, Said(event_id="$late", at_ms=999, text="!approve api-1 anyway", **here))
         assert not approvals.votes(tx, 1)
         assert "before the request appeared" in str(outbox.waiting_for(tx, rooms.of_team(team.id)))
+
+
+def test_runs_speak_one_at_a_time_and_a_reply_waits_for_none_of_them(tmp_path):
+    dispatcher = Dispatcher(None, SimpleNamespace(user_ids={account: account for account in Account}))
+    with transaction(tmp_path / "db") as tx:
+        team = add_team(tx)
+        runs = {account: add_run(tx, team) for account in (Account.FIXER, Account.VERIFIER)}
+        tx.execute("DELETE FROM outbox")
+        rooms.bind(tx, rooms.of_team(team.id), "!room")
+        for account, run in runs.items():
+            post(tx, in_thread(run, account), Notice(text="News"), run=run)
+        post(tx, in_room(team.id, Account.ADMIN).but(target="$asked"), Notice(text="A reply"))
+        parcels, look_again_at = dispatcher._choose(tx, set(), {})
+        assert [parcel.letter.account for parcel in parcels] == [Account.FIXER, Account.ADMIN]
+        assert look_again_at, "a letter that hangs must not hold up the next for long"
+
+
+def test_a_deadline_that_fails_holds_up_no_other_teams(tmp_path):
+    with transaction(tmp_path / "db") as tx:
+        for name in ("broken", "sound"):
+            run = add_run(tx, team := add_team(tx, name))
+            terms = {"action": Action.MERGE, "requester": OWNER, "target": "main"}
+            requests.ask(tx, team, run, in_thread(run, Account.LEAD), ApprovalRequest(), **terms)
+        tx.execute("UPDATE approvals SET expires_at = 0, remind_at = NULL")
+        tx.execute("UPDATE runs SET graph = '{}' WHERE card = 'broken-1'")
+        assert len(remind_and_expire(tx)) == 1
+        assert [approvals.get(tx, id).state for id in (1, 2)] == ["pending", "expired"]
