@@ -3,20 +3,17 @@
 Usage: python -m tests.bench.dead_collector
 """
 
-import asyncio
 import socket
 import statistics
-import tempfile
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack
-from pathlib import Path
 
 import psutil
 
+from tests.bench.stage import on_synapse
 from tests.bench.table import Row, at_most, show
 from tests.support.patchroom import broken_repo, open_office
-from tests.support.synapse import own_synapse
 
 COMMANDS = 60
 
@@ -27,11 +24,11 @@ async def _timed(work):
     return time.perf_counter() - began
 
 
-async def _measure(folder, silent):
+@on_synapse
+async def _measure(synapse, folder, silent):
     variables = {"off": {}, "silent": {"OTEL_EXPORTER_OTLP_ENDPOINT": silent}}
     replies, memory, stops = defaultdict(list), {}, {}
     async with AsyncExitStack() as stack:
-        synapse = await stack.enter_async_context(own_synapse(folder / "synapse"))
         offices, rooms = {}, {}
         for name, env in variables.items():
             offices[name] = await stack.enter_async_context(open_office(synapse, folder / name, env=env))
@@ -54,8 +51,8 @@ async def _measure(folder, silent):
 
 
 def measure():
-    with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as silent:
-        return asyncio.run(_measure(Path(folder), f"http://127.0.0.1:{silent.getsockname()[1]}"))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        return _measure(f"http://127.0.0.1:{silent.getsockname()[1]}")
 
 
 if __name__ == "__main__":

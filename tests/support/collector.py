@@ -1,37 +1,26 @@
 """A loopback receiver of OTLP over HTTP, which decodes with the protocol's own messages."""
 
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from tests.support.loopback import Loopback, QuietHandler
+
 
 def attributes(holder):
     return {pair.key: getattr(pair.value, pair.value.WhichOneof("value")) for pair in holder.attributes}
 
 
-class Collector:
+class Collector(Loopback):
     """Answers with `status`, and keeps a request only if that is 200."""
 
     def __init__(self):
         self.status = 200
         self.refused = 0
         self.requests = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.collector = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler)
 
     @property
     def everything(self):
@@ -84,9 +73,9 @@ class Collector:
         return [kind.FromString(request.body) for request in self.requests if request.path == f"/v1/{signal}"]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
-        collector, length = self.server.collector, int(self.headers["content-length"])
+        collector, length = self.server.owner, int(self.headers["content-length"])
         body, status = self.rfile.read(length), collector.status
         if status != 200:
             collector.refused += 1
@@ -95,10 +84,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("content-length", "0")
         self.end_headers()
-
-    def handle(self):
-        with suppress(ConnectionError):  # The sender was killed.
-            super().handle()
-
-    def log_message(self, *_):
-        pass

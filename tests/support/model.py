@@ -13,16 +13,14 @@ streamed or not. The role `answer` answers people's questions, and `agent` is th
 
 import json
 import re
-import threading
 import time
 import uuid
 import zlib
 from collections import defaultdict, deque
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from config.model import ModelLimits, ModelSettings
+from tests.support.loopback import Loopback, QuietHandler
 
 TOKENS_IN, TOKENS_OUT = 1000, 100
 
@@ -153,7 +151,7 @@ def _texts(value):
         yield from _texts([value.get(key) for key in keys])
 
 
-class ScriptedModel:
+class ScriptedModel(Loopback):
     """With `key`, a request that lacks it gets a 401 that repeats the key it did carry."""
 
     def __init__(self, key=None, reports_usage=True):
@@ -162,17 +160,7 @@ class ScriptedModel:
         self.requests = []
         self._scripts = defaultdict(deque)
         self._defaults = dict(DEFAULTS)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler, "/v1")
 
     def settings(self, model="openai:scripted", **limits):
         return ModelSettings(model=model, model_base_url=self.url, model_limits=ModelLimits(**limits))
@@ -200,7 +188,7 @@ class ScriptedModel:
         return reply(asked) if callable(reply) else reply
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -210,14 +198,14 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         asked = Asked(self.path.partition("?")[0], headers, body, at)
         speak = _APIS.get(re.sub("/models/[^:]+", "", asked.path))
-        reply = self.server.model.reply_to(asked) if speak else Refusal(404, "No such path.")
+        reply = self.server.owner.reply_to(asked) if speak else Refusal(404, "No such path.")
         if isinstance(reply, Refusal):
             error = {"message": reply.message, "code": reply.code, "type": reply.code or "error"}
             return self._send(reply.status, {"type": "error", "error": error}, reply.headers)
         text, calls = (reply, []) if isinstance(reply, str) else ("", reply)
         calls = [calls] if isinstance(calls, Call) else calls
         answer = speak(body, text, [Call(each.tool, each.arguments) for each in calls])
-        if not self.server.model.reports_usage:
+        if not self.server.owner.reports_usage:
             answer = _without_usage(answer)
         return self._send(200, answer, {})
 
@@ -232,13 +220,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data.encode())
-
-    def handle(self):
-        with suppress(ConnectionError):  # A cancelled job hangs up.
-            super().handle()
-
-    def log_message(self, *_):
-        pass
 
 
 def _event(event):

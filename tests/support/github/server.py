@@ -15,7 +15,6 @@ from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
@@ -28,6 +27,7 @@ from config.github import GitHubSettings
 from tests.support.github import schemas
 from tests.support.github.project import BOT, Project
 from tests.support.github.routes import REPO, ROUTES, Paged, Redirect, Refusal, route
+from tests.support.loopback import Loopback, QuietHandler
 
 HOURLY_QUOTA = 5000
 APP = "patchroom-app"
@@ -72,7 +72,7 @@ def _lease(call):
     return {"token": token, "expires_at": f"{datetime.now(UTC) + timedelta(hours=1):%Y-%m-%dT%H:%M:%SZ}"}
 
 
-class GitHub:
+class GitHub(Loopback):
     """A context manager. It fails on leaving if a request or a reply broke GitHub's schemas."""
 
     def __init__(self, folder):
@@ -85,19 +85,15 @@ class GitHub:
         self.webhook = None
         self._faults, self._broken, self._downloads, self._app_key = [], [], {}, None
         self._deliveries, self._lock = queue.SimpleQueue(), threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.github = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        super().__init__(_Handler)
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         threading.Thread(target=self._deliver, daemon=True).start()
-        return self
+        return super().__enter__()
 
     def __exit__(self, *_):
         self._deliveries.put(None)
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
         assert not self._broken, self._broken[0]
 
     def settings(self, **more):
@@ -283,14 +279,9 @@ def signed(secret, event, body, delivery=None):
     }
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-
-    def handle(self):
-        # Tests kill their clients.
-        with suppress(ConnectionError):
-            super().handle()
 
     def _serve(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -299,7 +290,7 @@ class _Handler(BaseHTTPRequestHandler):
             body += self.rfile.read(size + 2)[:size]
             if not size:
                 break
-        status, headers, content = self.server.github.answer(self.command, self.path, self.headers, body)
+        status, headers, content = self.server.owner.answer(self.command, self.path, self.headers, body)
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(content)}).items():
             self.send_header(name, value)
@@ -307,6 +298,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
     do_GET = do_POST = do_PATCH = do_PUT = _serve
-
-    def log_message(self, *_):
-        pass
